@@ -1,0 +1,1 @@
+"""Raw impression logs in, checked and debiased Delta training sets out."""

@@ -1,0 +1,1 @@
+"""Figures measured on a frame, and the Great Expectations suites that judge them."""

@@ -1,0 +1,104 @@
+"""Checks on a run's logs as a whole, for faults that no single row shows."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import date
+
+from pyspark.sql import Column
+from pyspark.sql import functions as F
+
+from trueup.checks.figures import Check, Figures
+from trueup.config import Config
+from trueup.limits import MAX_SEGMENTS
+
+LARGE_DAY_ROWS = 1_000
+# Milliseconds read as seconds put most plays far past this many durations. Real loops put a few there.
+_IMPOSSIBLE_PLAYS = 20
+
+
+@dataclass(frozen=True)
+class Rejections:
+    by_day: Counter[date | None]
+    by_reason: Counter[str]
+    clicks: int
+    at_position_zero: int
+    example: str
+
+    def advice(self) -> str:
+        reasons = "; ".join(f"{reason} ({rows:,} rows)" for reason, rows in self.by_reason.most_common(3))
+        return (
+            f"Reasons: {reasons}.\n  For example: {self.example[:400]}\n"
+            "  Fix the logs or `logs.columns`, or raise `checks.max_quarantined_share`."
+        )
+
+
+def impression_measures() -> dict[str, Column]:
+    clicked, watched, duration = F.col("clicked"), F.col("watch_seconds"), F.col("duration_seconds")
+    return {
+        "clicks": F.count_if(clicked),
+        "top rows": F.count_if(F.col("position") == 1),
+        "rows with a duration": F.count(duration),
+        "timed plays": F.count_if(clicked & (watched > 0) & duration.isNotNull()),
+        "impossible plays": F.count_if(clicked & (watched > duration * _IMPOSSIBLE_PLAYS)),
+    }
+
+
+def quarantine_checks(
+    read: Mapping[date | None, int], rejected: Rejections, share_of_log: float, config: Config
+) -> Iterator[Check]:
+    """Every run meets all the rows with no day, so they count in proportion to its `share_of_log`."""
+    limit, undated = config.checks.max_quarantined_share, read.get(None, 0) * (1 - share_of_log)
+    share = (rejected.by_day.total() - undated) / max(sum(read.values()) - undated, 1)
+    yield Check("share of rows quarantined", share, max=limit, advice=rejected.advice())
+    large_days = {day: rejected.by_day[day] / rows for day, rows in read.items() if day and rows >= LARGE_DAY_ROWS}
+    if large_days:
+        worst = max(large_days, key=lambda day: large_days[day])
+        advice = f"The day is {worst}. " + (rejected.advice() if share <= limit else "")
+        yield Check("share of a day's rows quarantined", large_days[worst], max=limit, advice=advice)
+
+
+def impression_checks(figures: Figures, rejected: Rejections, config: Config) -> Iterator[Check]:
+    clicks = figures.total("clicks")
+    yield Check(
+        "share of clicks quarantined",
+        rejected.clicks / max(rejected.clicks + clicks, 1),
+        max=max(0.5, config.checks.max_quarantined_share),
+        advice="The reasons are those of the quarantined rows. " + rejected.advice(),
+    )
+    yield Check(
+        "rows at position 0 for each row at position 1",
+        rejected.at_position_zero / max(figures.total("top rows"), 1),
+        max=0.5,
+        advice=f"The ranks seem to start at 0. Map `position: {config.logs.columns.position} + 1`.",
+    )
+    yield Check(
+        f"share of plays longer than {_IMPOSSIBLE_PLAYS} times the duration",
+        figures.total("impossible plays") / max(figures.total("timed plays"), 1),
+        max=0.5,
+        advice="`watch_seconds` and `duration_seconds` must both be in seconds. Divide milliseconds by 1000.",
+    )
+    if config.has_durations and figures.by_day:
+        advice = "Check `duration_seconds`, and that the catalogue spells item ids as the logs do."
+        yield Check("rows with a duration", figures.total("rows with a duration"), min=1, advice=advice)
+
+
+def erasure_check(emptied_days: Collection[date]) -> Check:
+    advice = (
+        f"The logs no longer hold a valid row for {', '.join(map(str, sorted(emptied_days)[:5]))}. "
+        "Restore them, or leave those days out of --from and --to."
+    )
+    return Check("published days that would be erased", len(emptied_days), max=0, advice=advice)
+
+
+def emptiness_check(rows_kept: int) -> Check:
+    return Check("valid rows", rows_kept, min=1)
+
+
+def segment_check(segments: int) -> Check:
+    advice = "Each segment has a position curve of its own. Map `segment` to something coarse, such as the device."
+    return Check("segments", segments, max=MAX_SEGMENTS, advice=advice)
+
+
+def clicks_check(clicks: int) -> Check:
+    return Check("clicks in the window", clicks, min=1, advice="Check `logs.columns.clicked`.")

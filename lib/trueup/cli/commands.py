@@ -1,0 +1,115 @@
+"""What each command does. Imports wait until the configuration has been read, so that a typo is reported at once."""
+
+import json
+import os
+import sys
+import tempfile
+import time
+from argparse import Namespace
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from trueup.config import Config, load_config
+from trueup.errors import TrueupError, UsageError
+from trueup.graph import JOBS
+
+if TYPE_CHECKING:
+    from trueup.steps.context import Run
+
+_DEMO_ROWS = 420_000
+
+
+def execute(arguments: Namespace) -> None:
+    {"demo": _demo, "jars": _jars}.get(arguments.command, _jobs)(arguments)
+
+
+def _jobs(arguments: Namespace) -> None:
+    config = load_config(arguments.config)
+    from trueup.cli.summary import summarise, summary_text
+
+    names = JOBS if arguments.command == "run" else [arguments.command]
+    summary = summarise(_run(config, names, _progress(), arguments.first_day, arguments.last_day))
+    print(json.dumps(summary, default=str) if arguments.json else summary_text(summary))
+
+
+def _demo(arguments: Namespace) -> None:
+    from trueup.cli.summary import comparison_text, summarise, summary_text
+    from trueup.lake.java import find_java
+    from trueup.simulate.logs import CONFIGURATION, write_logs
+    from trueup.steps.demo import compare_with_truth
+
+    find_java()
+    progress, folder = _progress(), arguments.folder
+    _refuse_foreign_folder(folder, CONFIGURATION)
+    progress(f"simulating {_DEMO_ROWS:,} impressions in {folder}")
+    planted = write_logs(folder, _DEMO_ROWS)
+    run = _run(load_config(folder / "trueup.yaml"), JOBS, progress)
+    summary, comparisons = summarise(run), compare_with_truth(run, planted)
+    if arguments.json:
+        truth = {name: comparison.table.to_dict("records") for name, comparison in comparisons.items()}
+        print(json.dumps({**summary, "truth": truth}, default=str))
+    else:
+        print(*map(comparison_text, comparisons.values()), summary_text(summary), sep="\n\n")
+
+
+def _jars(arguments: Namespace) -> None:
+    from trueup.lake.jars import delta_jars
+
+    paths = [str(jar) for jar in delta_jars()]
+    print(json.dumps(paths) if arguments.json else ",".join(paths))
+
+
+def _refuse_foreign_folder(folder: Path, demo_configuration: str) -> None:
+    """An edited configuration is the user's work, so only an untouched demo is written again."""
+    configuration = folder / "trueup.yaml"
+    is_demo = configuration.is_file() and configuration.read_text(errors="replace") == demo_configuration
+    if folder.exists() and not is_demo and (folder.is_file() or any(folder.iterdir())):
+        raise UsageError(f"{folder} holds files that the demo could overwrite. Name a new or empty folder.")
+
+
+def _run(
+    config: Config,
+    names: Collection[str],
+    progress: Callable[[str], None],
+    first_day: date | None = None,
+    last_day: date | None = None,
+) -> "Run":
+    from trueup.steps.application import start_application
+    from trueup.steps.context import Run
+    from trueup.steps.pipeline import run_jobs
+
+    with _jvm_log() as jvm_log:
+        run = Run(start_application(config, jvm_log), config, first_day, last_day, progress)
+        progress("Spark is ready")
+        run_jobs(run, names)
+    return run
+
+
+@contextmanager
+def _jvm_log() -> Iterator[Path]:
+    """A file for Spark's noise, which is kept only after a crash."""
+    handle, name = tempfile.mkstemp(prefix="trueup-spark-", suffix=".log")
+    os.close(handle)
+    log, crashed = Path(name), False
+    try:
+        yield log
+    except Exception as error:
+        crashed = not isinstance(error, TrueupError) and log.stat().st_size > 0
+        if crashed:
+            error.add_note(f"Spark's log is in {log}")
+        raise
+    finally:
+        if not crashed:
+            log.unlink()
+
+
+def _progress() -> Callable[[str], None]:
+    started = time.monotonic()
+
+    def report(activity: str) -> None:
+        sys.stderr.write(f"[{time.monotonic() - started:4.0f} s] {activity}\n")
+
+    return report

@@ -1,0 +1,174 @@
+"""Every setting, its default and its rules."""
+
+from typing import Annotated, Any, Literal, Self
+from zoneinfo import available_timezones
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+
+from trueup.errors import did_you_mean
+from trueup.hashing import fingerprint
+from trueup.limits import MAX_DURATION_BUCKETS, MAX_POSITION
+
+
+def _scalar_as_text(value: Any) -> Any:
+    return str(value).lower() if isinstance(value, bool | int | float) else value
+
+
+# YAML reads `true` and `8` as a boolean and a number, where Spark wants text.
+Text = Annotated[str, BeforeValidator(_scalar_as_text)]
+Expression = Annotated[str, Field(min_length=1), BeforeValidator(_scalar_as_text)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, given: Any) -> Any:
+        for key in given if isinstance(given, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key `{key}`. {did_you_mean(str(key), cls.model_fields)}")
+        return {} if given is None else given
+
+
+class Source(Section):
+    path: Expression | None = None
+    table: Expression | None = None
+    format: Literal["parquet", "csv", "json", "orc", "delta"] | None = None
+    options: dict[str, Text] = {}
+
+    @model_validator(mode="after")
+    def _has_one_location(self) -> Self:
+        if (self.path is None) == (self.table is None):
+            raise ValueError("set `path` or `table`, and only one of them")
+        return self
+
+    @property
+    def location(self) -> str:
+        return str(self.path or self.table)
+
+
+class LogColumns(Section):
+    timestamp: Expression
+    item_id: Expression
+    request_id: Expression | None = None
+    user_id: Expression | None = None
+    context: Expression | None = None
+    segment: Expression | None = None
+    position: Expression | None = None
+    ranker_version: Expression | None = None
+    randomized: Expression | None = None
+    clicked: Expression | None = None
+    watch_seconds: Expression | None = None
+    duration_seconds: Expression | None = None
+
+    @model_validator(mode="after")
+    def _has_an_outcome(self) -> Self:
+        if self.clicked is None and self.watch_seconds is None:
+            raise ValueError("map `clicked`, `watch_seconds` or both")
+        return self
+
+    @property
+    def mapped(self) -> dict[str, str]:
+        return self.model_dump(exclude_none=True)
+
+
+class Logs(Source):
+    columns: LogColumns
+    date_partition: Expression | None = None
+    where: Expression | None = None
+    keep: list[Expression] = []
+    labels: list[Expression] = []
+
+    @property
+    def carried(self) -> list[str]:
+        return self.keep + self.labels
+
+
+class ItemColumns(Section):
+    item_id: Expression
+    duration_seconds: Expression | None = None
+
+
+class Items(Source):
+    columns: ItemColumns
+
+
+class Position(Section):
+    method: Literal["auto", "randomized", "harvest", "given", "none"] = "auto"
+    curve: Annotated[list[Annotated[float, Field(gt=0)]], Field(min_length=1, max_length=MAX_POSITION)] | None = None
+    max_ipw: float = Field(default=100.0, ge=1)
+
+    @model_validator(mode="after")
+    def _has_a_curve_when_given(self) -> Self:
+        if (self.method == "given") != (self.curve is not None):
+            raise ValueError("`method: given` and `curve` go together: set both or neither")
+        return self
+
+
+class Duration(Section):
+    buckets: int = Field(default=30, ge=1, le=MAX_DURATION_BUCKETS)
+    max_plays: float = Field(default=3.0, gt=0)
+    label: Literal["d2q"] = "d2q"
+
+
+class Frequency(Section):
+    half_life_days: float | None = Field(default=None, gt=0)
+
+
+class Checks(Section):
+    max_quarantined_share: float = Field(default=0.05, ge=0, le=1)
+
+
+class Config(Section):
+    warehouse: Expression
+    logs: Logs
+    items: Items | None = None
+    timezone: str = "UTC"
+    window_days: int = Field(default=28, ge=1, le=36_500)
+    position: Position = Position()
+    duration: Duration = Duration()
+    frequency: Frequency = Frequency()
+    checks: Checks = Checks()
+    spark: dict[str, Text] = {}
+
+    @field_validator("timezone")
+    @classmethod
+    def _is_a_known_zone(cls, zone: str) -> str:
+        if zone != "UTC" and zone not in available_timezones():
+            raise ValueError(f"`{zone}` is not a time zone. Use a name such as Europe/Paris")
+        return zone
+
+    @model_validator(mode="after")
+    def _method_has_its_columns(self) -> Self:
+        needs = {
+            "randomized": ["position", "clicked", "randomized"],
+            "harvest": ["position", "clicked"],
+            "given": ["position"],
+        }
+        for name in needs.get(self.position.method, []):
+            if name not in self.logs.columns.mapped:
+                raise ValueError(f"`position.method: {self.position.method}` needs `logs.columns.{name}`")
+        return self
+
+    @property
+    def catalogue(self) -> Items | None:
+        """The item catalogue, where it has something to add to the logs."""
+        return self.items if self.items and self.items.columns.duration_seconds else None
+
+    @property
+    def has_durations(self) -> bool:
+        return bool(self.logs.columns.duration_seconds or self.catalogue)
+
+    @property
+    def ingest_hash(self) -> int:
+        """The settings that decide the rows of `impressions`. Defaults are left out, so a new key changes no hash."""
+        sources = [self.logs, self.catalogue]
+        readings = [s and s.model_dump(exclude={"path", "table", "format"}, exclude_defaults=True) for s in sources]
+        return fingerprint(readings, self.timezone)
+
+    @property
+    def row_hash(self) -> int:
+        """The settings that decide the rows of every table, given the days."""
+        corrections = self.model_dump(include={"position", "duration", "frequency"}, exclude_defaults=True)
+        return fingerprint(self.ingest_hash, corrections)

@@ -1,0 +1,22 @@
+"""Date arithmetic."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+
+@dataclass(frozen=True)
+class DayRange:
+    """The days from `first` to `last`, both included."""
+
+    first: date
+    last: date
+
+    def __contains__(self, day: date) -> bool:
+        return self.first <= day <= self.last
+
+    def __str__(self) -> str:
+        return str(self.first) if self.first == self.last else f"{self.first} to {self.last}"
+
+    def with_window(self, window_days: int) -> "DayRange":
+        """The days that a fit reads: this range, and the window that ends on its last day."""
+        return DayRange(min(self.first, self.last - timedelta(window_days - 1)), self.last)

@@ -1,0 +1,34 @@
+"""The jobs, their tables and their order."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    purpose: str
+    table: str
+    after: tuple[str, ...] = ()
+
+
+JOBS = {
+    job.name: job
+    for job in (
+        Job("ingest", "Clean the logs into impressions and quarantine", "impressions"),
+        Job("propensity", "Fit the position curves", "propensities", ("ingest",)),
+        Job("duration", "Fit the duration buckets and their watch times", "duration_buckets", ("ingest",)),
+        Job("frequency", "Count each item's impressions and positives", "item_frequencies", ("ingest",)),
+        Job("training-set", "Attach the labels and weights", "training_set", ("propensity", "duration", "frequency")),
+    )
+}
+
+
+def stages(names: Collection[str]) -> list[list[str]]:
+    """The named jobs in order. The jobs of one stage can run at the same time."""
+    depths = sorted({_depth(name) for name in names})
+    return [[name for name in JOBS if name in names and _depth(name) == depth] for depth in depths]
+
+
+def _depth(name: str) -> int:
+    return max((_depth(earlier) + 1 for earlier in JOBS[name].after), default=0)

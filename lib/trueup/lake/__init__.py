@@ -1,0 +1,1 @@
+"""The JVM, the Spark session, the sources and the Delta tables."""

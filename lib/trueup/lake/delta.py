@@ -1,0 +1,41 @@
+"""Reads one version of a Delta table, so that every pass over it sees the same rows."""
+
+from dataclasses import dataclass
+
+from pyspark.errors import AnalysisException
+from pyspark.sql import DataFrame, SparkSession
+
+from trueup.frames import quoted
+
+_NO_TABLE = {
+    "DELTA_MISSING_DELTA_TABLE",
+    "DELTA_PATH_DOES_NOT_EXIST",
+    "DELTA_TABLE_NOT_FOUND",
+    "DELTA_TABLE_ONLY_OPERATION",
+    "PATH_NOT_FOUND",
+    "TABLE_OR_VIEW_NOT_FOUND",
+}
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    rows: DataFrame
+    version: int | str
+
+
+def latest_version(spark: SparkSession, table_identifier: str) -> int | None:
+    """None where there is no such Delta table."""
+    try:
+        history = spark.sql(f"DESCRIBE HISTORY {table_identifier} LIMIT 1").select("version").collect()
+    except AnalysisException as error:
+        if error.getCondition() in _NO_TABLE:
+            return None
+        raise
+    return int(history[0].version) if history else None
+
+
+def read_delta(spark: SparkSession, path: str) -> Snapshot | None:
+    version = latest_version(spark, f"delta.{quoted(path)}")
+    if version is None:
+        return None
+    return Snapshot(spark.read.format("delta").option("versionAsOf", version).load(path), version)

@@ -1,0 +1,66 @@
+"""What a path holds: which files, in which format, and how Spark should find them."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from urllib.parse import unquote, urlsplit
+
+from pyspark.sql import SparkSession
+
+from trueup.errors import UsageError
+
+_FORMATS = {
+    **dict.fromkeys([".parquet", ".parq", ".pq"], "parquet"),
+    **dict.fromkeys([".csv", ".tsv"], "csv"),
+    **dict.fromkeys([".json", ".jsonl", ".ndjson"], "json"),
+    ".orc": "orc",
+}
+_FROM_FIRST_WILDCARD = re.compile(r"/[^/]*(?<!\\)[*?\[{].*")
+_SCHEME_AND_HOST = re.compile(r"^[A-Za-z][A-Za-z0-9+.-]+:(//[^/]*)?")
+
+
+@dataclass(frozen=True)
+class Listing:
+    path: str
+    files: list[str]
+
+    def format(self) -> str:
+        formats = {file: _format_of(file) for file in self.files}
+        usual = Counter(formats.values()).most_common(1)[0][0]
+        stray = next((file for file, found in formats.items() if found is None or found != usual), None)
+        if usual is None or stray:
+            raise UsageError(
+                f"Cannot tell one format from the file names in {self.path}: see {stray}. "
+                "Set `format`, or narrow `path` with a glob such as *.parquet."
+            )
+        return usual
+
+    def discovery_options(self) -> dict[str, str]:
+        """Left alone, Spark skips plain subfolders without a word, and drops the `key=value` folders of a glob."""
+        root = without_escapes(_FROM_FIRST_WILDCARD.sub("", self.path))
+        depth = len(PurePosixPath(_SCHEME_AND_HOST.sub("", root)).parts)
+        folders = {part for file in self.files for part in _path_of(file).parts[depth:-1]}
+        if any("=" not in folder for folder in folders):
+            return {"recursiveFileLookup": "true"}
+        return {"basePath": root} if folders else {}
+
+
+def list_files(spark: SparkSession, path: str) -> Listing:
+    files = spark.read.format("binaryFile").option("recursiveFileLookup", "true").load(path).inputFiles()
+    if not files:
+        raise UsageError(f"{path} holds no files with data. Check `path`.")
+    return Listing(path, sorted(files))
+
+
+def without_escapes(glob: str) -> str:
+    return re.sub(r"\\(.)", r"\1", glob)
+
+
+def _path_of(uri: str) -> PurePosixPath:
+    return PurePosixPath(unquote(urlsplit(uri).path))
+
+
+def _format_of(uri: str) -> str | None:
+    suffixes = reversed(_path_of(uri).suffixes)
+    return next((_FORMATS[suffix.lower()] for suffix in suffixes if suffix.lower() in _FORMATS), None)

@@ -1,0 +1,90 @@
+"""Starts Spark with Delta Lake, from the command line or inside spark-submit."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from pyspark import SparkConf, SparkContext
+from pyspark.sql import SparkSession
+
+from trueup.errors import UsageError
+from trueup.lake import settings
+from trueup.lake.jars import delta_jars
+from trueup.lake.java import find_java
+
+
+def start_spark(user_settings: Mapping[str, str], jvm_log: Path) -> SparkSession:
+    """A session with Delta. spark-submit's settings win over `user_settings`, and those over trueup's defaults."""
+    for key in settings.REQUIRED.keys() & user_settings.keys():
+        if user_settings[key] != settings.REQUIRED[key]:
+            raise UsageError(f"The rows depend on {key} being {settings.REQUIRED[key]}. Remove it from `spark`.")
+    spark = SparkSession.getActiveSession() or _new_session(user_settings, jvm_log)
+    for key, value in settings.REQUIRED.items():
+        spark.conf.set(key, value)
+    # PySpark logs each analysis error as JSON, even when the caller handles it.
+    for logger in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):
+        logging.getLogger(logger).disabled = True
+    return spark
+
+
+def _new_session(user_settings: Mapping[str, str], jvm_log: Path) -> SparkSession:
+    if "PYSPARK_GATEWAY_PORT" in os.environ:
+        SparkContext._ensure_initialized()
+    else:
+        _launch_jvm(user_settings, jvm_log)
+    conf = SparkConf()
+    is_local = str(conf.get("spark.master", "local")).split("[")[0] == "local"
+    for key, value in {**settings.DEFAULTS, **(settings.LOCAL_DEFAULTS if is_local else {}), **user_settings}.items():
+        conf.setIfMissing(key, value)
+    _extend(conf, "spark.sql.extensions", [settings.DELTA_EXTENSION])
+    _load_delta(conf)
+    return SparkSession.builder.config(conf=conf).getOrCreate()
+
+
+def _launch_jvm(user_settings: Mapping[str, str], jvm_log: Path) -> None:
+    find_java()
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    log_settings = Path(str(files("trueup.lake") / "log4j2.properties")).as_uri()
+    own_options = user_settings.get("spark.driver.extraJavaOptions", settings.JAVA_OPTIONS)
+    options = {"spark.driver.extraJavaOptions": f"-Dlog4j2.configurationFile={log_settings} {own_options}"}
+    conf = SparkConf(loadDefaults=False).setAll(list({**settings.LAUNCH_DEFAULTS, **user_settings, **options}.items()))
+    try:
+        with _standard_error_to(jvm_log):
+            SparkContext._ensure_initialized(conf=conf)
+    except RuntimeError as error:
+        cause = jvm_log.read_text(errors="replace").strip()[:600]
+        raise UsageError(f"Spark did not start. Check the `spark` settings. Java said:\n{cause}") from error
+
+
+@contextmanager
+def _standard_error_to(path: Path) -> Iterator[None]:
+    """A process started inside keeps writing to the file, and this one gets its terminal back."""
+    terminal = os.dup(2)
+    with path.open("ab") as log:
+        os.dup2(log.fileno(), 2)
+    try:
+        yield
+    finally:
+        os.dup2(terminal, 2)
+        os.close(terminal)
+
+
+def _load_delta(conf: SparkConf) -> None:
+    """Once the JVM is up, `spark.jars` reaches only executors, so the driver's class loader is given the JARs."""
+    jvm: Any = SparkContext._jvm
+    loader = jvm.java.lang.Thread.currentThread().getContextClassLoader()
+    if loader.getResource(settings.DELTA_EXTENSION.replace(".", "/") + ".class") is None:
+        uris = [jar.as_uri() for jar in delta_jars()]
+        for uri in uris:
+            loader.addURL(jvm.java.net.URL(uri))
+        _extend(conf, "spark.jars", uris)
+
+
+def _extend(conf: SparkConf, key: str, values: list[str]) -> None:
+    present = [value for value in str(conf.get(key, "")).split(",") if value]
+    conf.set(key, ",".join(dict.fromkeys([*present, *values])))

@@ -1,0 +1,57 @@
+"""The Spark settings that trueup runs with."""
+
+import os
+
+DELTA_EXTENSION = "io.delta.sql.DeltaSparkSessionExtension"
+
+# The rows depend on these, so nothing overrides them.
+REQUIRED = {
+    "spark.sql.session.timeZone": "UTC",
+    "spark.sql.caseSensitive": "false",
+    # A bad value in a user's expression must reject its row, not end the run.
+    "spark.sql.ansi.enabled": "false",
+    # Paths and expressions may hold `${...}`.
+    "spark.sql.variable.substitute": "false",
+    "spark.sql.legacy.parquet.nanosAsLong": "true",
+    # A zoneless column would need a Delta table feature that older readers lack.
+    "spark.sql.parquet.inferTimestampNTZ.enabled": "false",
+    # Otherwise, which lines count as malformed depends on the columns that a pass selects.
+    "spark.sql.csv.parser.columnPruning.enabled": "false",
+    "spark.sql.csv.filterPushdown.enabled": "false",
+    "spark.sql.json.filterPushdown.enabled": "false",
+    "spark.sql.optimizer.enableJsonExpressionOptimization": "false",
+    # A skipped file would be rows lost without a count.
+    "spark.sql.files.ignoreCorruptFiles": "false",
+    "spark.sql.files.ignoreMissingFiles": "false",
+}
+
+DEFAULTS = {
+    "spark.app.name": "trueup",
+    "spark.log.level": "ERROR",
+    "spark.ui.showConsoleProgress": "false",
+    "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+    # Writing Parquet is the largest cost of a run, and these halve it.
+    "spark.sql.parquet.compression.codec": "zstd",
+    "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
+    "parquet.compression.codec.zstd.level": "1",
+    "parquet.enable.dictionary": "false",
+    "spark.sql.maxConcurrentOutputFileWriters": "16",
+    # Recording each Column's call site costs several round trips to the JVM.
+    "spark.python.sql.dataFrameDebugging.enabled": "false",
+    # Lets a small cached aggregate shrink to a few partitions, and so to a few files.
+    "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": "true",
+}
+
+LOCAL_DEFAULTS = {
+    "spark.driver.bindAddress": "127.0.0.1",
+    "spark.driver.host": "127.0.0.1",
+    "spark.ui.enabled": "false",
+    "spark.sql.shuffle.partitions": str(8 * (os.cpu_count() or 1)),
+    "spark.databricks.delta.snapshotPartitions": "1",
+    # One machine lists its own disk faster than it schedules tasks to do so.
+    "spark.sql.sources.parallelPartitionDiscovery.threshold": "100000",
+}
+
+# Only a JVM that trueup starts can take these.
+LAUNCH_DEFAULTS = {"spark.driver.memory": "4g"}
+JAVA_OPTIONS = "-XX:+UseParallelGC"

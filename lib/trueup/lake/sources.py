@@ -1,0 +1,121 @@
+"""Reads the logs or the catalogue as they are, pinned to one set of files or one version."""
+
+import csv
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from py4j.protocol import Py4JJavaError
+from pyspark.errors import AnalysisException, PySparkException
+from pyspark.sql import Column, DataFrame, DataFrameReader, SparkSession
+from pyspark.sql import functions as F
+
+from trueup.config import Source
+from trueup.errors import UsageError
+from trueup.frames import MALFORMED_LINE, SOURCE_FILE, quoted
+from trueup.hashing import fingerprint
+from trueup.lake.delta import latest_version
+from trueup.lake.files import Listing, list_files, without_escapes
+
+_CSV_OPTIONS = {
+    "header": "true",
+    "escape": '"',
+    # A file whose header differs is an error, where Spark would swap its columns.
+    "enforceSchema": "false",
+    "ignoreLeadingWhiteSpace": "true",
+    "ignoreTrailingWhiteSpace": "true",
+}
+_CSV_NULLS = ["NULL", "null", r"\N"]
+_READ_FAILURES = ("FAILED_READ_FILE", "CANNOT_READ_FILE_FOOTER", "MALFORMED_RECORD_IN_PARSING")
+
+
+@dataclass(frozen=True)
+class SourceRows:
+    """`rows` has the source's columns, `SOURCE_FILE` and `MALFORMED_LINE`."""
+
+    rows: DataFrame
+    version: int | str | None
+    is_untyped: bool = False
+
+
+def read_source(spark: SparkSession, source: Source) -> SourceRows:
+    try:
+        return _read_table(spark, source) if source.table else _read_path(spark, source)
+    except (PySparkException, Py4JJavaError) as error:
+        raise UsageError(f"Cannot read {source.location}: {_causes(error)}") from error
+
+
+@contextmanager
+def naming_unreadable_files() -> Iterator[None]:
+    """Spark opens most files only when a pass reaches them."""
+    try:
+        yield
+    except (PySparkException, Py4JJavaError) as error:
+        causes = _causes(error)
+        if any(condition in causes for condition in _READ_FAILURES):
+            raise UsageError(f"A file cannot be read. Repair it, or move it out of the path.\n{causes}") from error
+        raise
+
+
+def _read_table(spark: SparkSession, source: Source) -> SourceRows:
+    reader, name = spark.read.options(**source.options), source.location
+    reader.table(name)  # Fails on anything but a table's name, before that name goes into SQL.
+    version = latest_version(spark, name)
+    return SourceRows(_with_origin(_pinned(reader, source, version).table(name), name), version)
+
+
+def _read_path(spark: SparkSession, source: Source) -> SourceRows:
+    path = source.location
+    if source.format in (None, "delta"):
+        version = latest_version(spark, f"delta.{quoted(without_escapes(path))}")
+        if version is not None or source.format:
+            reader = _pinned(spark.read.format("delta").options(**source.options), source, version)
+            return SourceRows(_with_origin(reader.load(without_escapes(path)), path), version)
+    listing = list_files(spark, path)
+    file_format = source.format or listing.format()
+    reader = spark.read.format(file_format).options(**listing.discovery_options())
+    reader = reader.option("columnNameOfCorruptRecord", MALFORMED_LINE)
+    version_of_files = f"{fingerprint(listing.files):016x}"
+    if file_format == "csv":
+        return SourceRows(_read_csv(spark, reader, listing, source), version_of_files, is_untyped=True)
+    return SourceRows(_with_origin(reader.options(**source.options).load(path), path), version_of_files)
+
+
+def _pinned(reader: DataFrameReader, source: Source, version: int | None) -> DataFrameReader:
+    user_chose_version = {"versionasof", "timestampasof"} & {key.lower() for key in source.options}
+    return reader if version is None or user_chose_version else reader.option("versionAsOf", version)
+
+
+def _read_csv(spark: SparkSession, reader: DataFrameReader, listing: Listing, source: Source) -> DataFrame:
+    """Every column is text, since Spark's inference would drop an id's leading zeros."""
+    if not {"sep", "delimiter"} & {key.lower() for key in source.options}:
+        header = spark.read.options(**listing.discovery_options()).text(listing.path).first()
+        reader = reader.option("sep", _separator(header.value if header else ""))
+    reader = reader.options(**_CSV_OPTIONS).options(**source.options)
+    rows = reader.schema(reader.load(listing.path).schema.add(MALFORMED_LINE, "string")).load(listing.path)
+    texts = [name for name, kind in rows.dtypes if kind == "string" and name != MALFORMED_LINE]
+    return _with_origin(rows, listing.path).withColumns({name: _unless_null(F.col(quoted(name))) for name in texts})
+
+
+def _separator(header: str) -> str:
+    return max(",\t;|", key=lambda separator: len(next(csv.reader([header], delimiter=separator), [])))
+
+
+def _unless_null(text: Column) -> Column:
+    return F.when(~text.isin(_CSV_NULLS), text)
+
+
+def _with_origin(rows: DataFrame, location: str) -> DataFrame:
+    try:
+        rows = rows.withColumn(SOURCE_FILE, F.col("_metadata.file_path"))
+    except AnalysisException:  # A view has no files.
+        rows = rows.withColumn(SOURCE_FILE, F.lit(location))
+    return rows if MALFORMED_LINE in rows.columns else rows.withColumn(MALFORMED_LINE, F.lit(None).cast("string"))
+
+
+def _causes(error: Exception) -> str:
+    """The first line of an error and of its root cause, with no stack."""
+    lines = [line.strip() for line in str(error).splitlines() if line.strip()]
+    first = lines[1].removeprefix(": ") if isinstance(error, Py4JJavaError) else lines[0]
+    roots = [line for line in lines if line.startswith("Caused by:")]
+    return "\n".join(line[:500] for line in [first, *roots[-1:]])

@@ -1,0 +1,1 @@
+"""Logs from a simulated product whose truth is known."""

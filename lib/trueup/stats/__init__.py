@@ -1,0 +1,1 @@
+"""NumPy on small aggregates. Nothing here needs Spark."""

@@ -1,0 +1,16 @@
+"""How much each day's positives count."""
+
+from collections.abc import Mapping
+from datetime import date
+
+# Keeps the oldest days' weights, and so every probability, above zero in a double.
+_MOST_HALVINGS = 800
+
+
+def day_weights(positives: Mapping[date, int], half_life_days: float | None) -> dict[date, float]:
+    """Shares do not depend on the day that has weight 1, so it is the last day with a positive."""
+    if half_life_days is None:
+        return dict.fromkeys(positives, 1.0)
+    anchor = max(day for day, count in positives.items() if count > 0)
+    halvings = {day: max((anchor - day).days, 0) / half_life_days for day in positives}
+    return {day: 0.5 ** min(count, _MOST_HALVINGS) for day, count in halvings.items()}

@@ -1,0 +1,77 @@
+"""Decides the run's range, and which days to ingest for it."""
+
+from dataclasses import dataclass
+from datetime import date
+
+from pyspark.sql import Column
+from pyspark.sql import functions as F
+
+from trueup.checks.ingest import LARGE_DAY_ROWS
+from trueup.days import DayRange
+from trueup.errors import Refusal
+from trueup.frames import on_days
+from trueup.steps.context import Job, Run
+from trueup.steps.logs import LogRows, open_logs
+from trueup.steps.window import Published
+from trueup.transforms.mapping import RAW, REASONS, REJECTED
+
+
+@dataclass(frozen=True)
+class Plan:
+    logs: LogRows
+    days: set[date]
+
+
+def plan_ingest(job: Job, published: Published, redo_range: bool) -> Plan | None:
+    """Sets the open ends of the run's range. Days of the window are ingested only if missing or out of date."""
+    run, requested = job.run, job.run.day_range
+    current = published.days_ingested_with(run.config.ingest_hash)
+    span = requested and requested.with_window(run.config.window_days)
+    settled = {day for day in current if requested and not (redo_range and day in requested)}
+    if span and len(settled) > (span.last - span.first).days:
+        return None
+
+    def is_wanted(day: Column) -> Column:
+        return day.between(span.first, span.last) & ~day.isin(*settled) if span else F.lit(True)
+
+    logs = open_logs(job, is_wanted, published.types)
+    day_range = requested or _resolve_range(run, logs)
+    redone = {day for day in logs.days | published.stamps.keys() if redo_range and day in day_range}
+    fit_days = day_range.with_window(run.config.window_days)
+    missing = {day for day in logs.days - current - redone if day in fit_days}
+    days = redone | (missing - _stray_days(logs, missing))
+    if redo_range and not redone:
+        raise _no_rows(run, logs, f"for {day_range}")
+    return Plan(logs, days) if days else None
+
+
+def _resolve_range(run: Run, logs: LogRows) -> DayRange:
+    days = [day for day in logs.days if (run.first_day or day) <= day <= (run.last_day or day)]
+    if not days:
+        raise _no_rows(run, logs, "in the range" if run.first_day or run.last_day else "with a readable day")
+    run.first_day, run.last_day = run.first_day or min(days), run.last_day or max(days)
+    return DayRange(run.first_day, run.last_day)
+
+
+def _stray_days(logs: LogRows, missing: set[date]) -> set[date]:
+    """A day of a few rejected rows never reaches `impressions`, and must not count as missing in every run."""
+    small = {day for day in missing if logs.rows_by_day[day] < LARGE_DAY_ROWS}
+    if not small:
+        return set()
+    valid = logs.rows.where(on_days(small)).where(~F.col(REJECTED))
+    return small - {row.event_date for row in valid.select("event_date").distinct().collect()}
+
+
+def _no_rows(run: Run, logs: LogRows, where: str) -> Refusal:
+    lines = [f"{run.config.logs.location} holds no impressions {where}."]
+    if None in logs.rows_by_day and not logs.days:
+        reasons, raw = logs.rows.where("event_date IS NULL").select(REASONS, RAW).head(1)[0]
+        lines += [
+            f"  {logs.rows_by_day[None]:,} rows have no day, such as this one, where {' and '.join(reasons)}:",
+            f"  {raw[:400]}",
+            "  Times are read as ISO text or epoch numbers. For another form, map an expression such as "
+            "to_timestamp(ts, 'dd/MM/yyyy HH:mm').",
+        ]
+    else:
+        lines.append("  Check --from, --to, `logs.path` and `logs.where`.")
+    return Refusal("\n".join(lines))

@@ -1,0 +1,91 @@
+"""The published days that a fit reads, pinned to one version of `impressions`."""
+
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass
+from datetime import date
+from typing import Self
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from trueup.days import DayRange
+from trueup.errors import Refusal
+from trueup.frames import on_days
+from trueup.hashing import fingerprint
+from trueup.lake.delta import Snapshot
+from trueup.steps.context import Run
+
+# Raise this when a formula changes, so that stored counts and fits are made again.
+_METHOD_VERSION = 1
+
+
+@dataclass(frozen=True)
+class DayStamp:
+    """Read from the day's own rows, so it is true whichever commit a kill came after."""
+
+    ingest_hash: int
+    content_hash: int
+    rows: int
+
+
+@dataclass(frozen=True)
+class Published:
+    snapshot: Snapshot | None
+    stamps: dict[date, DayStamp]
+
+    @classmethod
+    def read(cls, run: Run) -> Self:
+        snapshot = run.warehouse.read("impressions")
+        if snapshot is None:
+            return cls(None, {})
+        rows = snapshot.rows
+        if run.day_range:
+            span = run.day_range.with_window(run.config.window_days)
+            rows = rows.where(F.col("event_date").between(span.first, span.last))
+        days = rows.groupBy("event_date").agg(F.min("ingest_hash"), F.min("content_hash"), F.count("*")).collect()
+        return cls(snapshot, {day: DayStamp(*stamp) for day, *stamp in sorted(days)})
+
+    @property
+    def types(self) -> dict[str, str]:
+        return {name.lower(): kind for name, kind in self.snapshot.rows.dtypes} if self.snapshot else {}
+
+    def days_ingested_with(self, ingest_hash: int) -> set[date]:
+        return {day for day, stamp in self.stamps.items() if stamp.ingest_hash == ingest_hash}
+
+
+@dataclass(frozen=True)
+class Window:
+    day_range: DayRange
+    impressions: Snapshot
+    stamps: dict[date, DayStamp]
+    fit_id: str
+
+    @classmethod
+    def of(cls, run: Run, day_range: DayRange, published: Published) -> Self:
+        span = day_range.with_window(run.config.window_days)
+        stamps = {day: stamp for day, stamp in published.stamps.items() if day in span}
+        if published.snapshot is None or not any(day in day_range for day in stamps):
+            raise Refusal(f"There are no impressions for {day_range}. Check --from and --to.")
+        if foreign := sorted(stamps.keys() - published.days_ingested_with(run.config.ingest_hash)):
+            raise Refusal(
+                f"{DayRange(foreign[0], foreign[-1])} was ingested with other settings, and the logs no longer "
+                "hold it. Restore those logs or settings, or shorten the range or `window_days` to leave it out."
+            )
+        contents = [(day, astuple(stamp)) for day, stamp in stamps.items()]
+        fit_id = f"{fingerprint(_METHOD_VERSION, day_range.last, contents, run.config.row_hash):016x}"
+        return cls(day_range, published.snapshot, stamps, fit_id)
+
+    @property
+    def fit_date(self) -> date:
+        return self.day_range.last
+
+    @property
+    def rows_by_day(self) -> dict[date, int]:
+        return {day: stamp.rows for day, stamp in self.stamps.items()}
+
+    def rows(self, days: Iterable[date]) -> DataFrame:
+        return self.impressions.rows.where(on_days(days))
+
+    def source_hashes(self, settings: object) -> dict[date, int]:
+        """For each day, a hash that changes when anything counted from it must be counted again."""
+        return {day: fingerprint(_METHOD_VERSION, astuple(stamp), settings) for day, stamp in self.stamps.items()}

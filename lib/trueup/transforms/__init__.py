@@ -1,0 +1,1 @@
+"""Functions from DataFrames to DataFrames, with no paths, clock or writes."""

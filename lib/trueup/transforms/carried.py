@@ -1,0 +1,45 @@
+"""Keeps the types of `keep` and `labels` columns in step with the published table."""
+
+from collections.abc import Mapping, Sequence
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from trueup.errors import Refusal
+from trueup.frames import quoted
+from trueup.transforms.text_types import TextTypes
+
+_WIDER_TYPES = {
+    "tinyint": {"smallint", "int", "bigint", "double"},
+    "smallint": {"int", "bigint", "double"},
+    "int": {"bigint", "double"},
+    "bigint": {"double"},
+    "float": {"double"},
+}
+
+
+def conform_text_types(types: TextTypes, published: Mapping[str, str]) -> TextTypes:
+    """A CSV column that was published as text stays text on a day when it holds only digits."""
+
+    def stays_text(name: str, kind: str) -> bool:
+        return published.get(name.lower(), "string" if kind == "void" else kind) == "string"
+
+    return TextTypes(
+        {name: kind for name, kind in types.exact.items() if not stays_text(name, kind)}, types.for_arithmetic
+    )
+
+
+def conform_carried(rows: DataFrame, names: Sequence[str], published: Mapping[str, str]) -> DataFrame:
+    """`published` gives types by lower-case name."""
+    kinds, casts = dict(rows.dtypes), {}
+    for name in names:
+        kind = kinds[name]
+        target = published.get(name.lower(), "string" if kind == "void" else kind)
+        if kind == "void" or target in _WIDER_TYPES.get(kind, ()):
+            casts[name] = F.col(quoted(name)).cast(target)
+        elif kind != target and not kind.startswith(("struct", "array<struct")):
+            raise Refusal(
+                f"The column `{name}` is {kind} in these logs and {target} in the published impressions. "
+                "Fix the logs, take the column out of `keep` or `labels`, or rebuild in a new warehouse."
+            )
+    return rows.withColumns(casts)

@@ -1,0 +1,80 @@
+"""Duration labels (D2Q): a watch time's mid-rank among clicks on items of about the same length."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from trueup.frames import small_frame
+from trueup.stats.duration import TICKS_PER_LOG_UNIT, Bucket, edges_from_ticks, even_sample, make_buckets, quantile_grid
+from trueup.transforms.clickbait import counted_seconds
+
+_CELL = "_trueup_cell"
+
+
+def daily_watch_counts(impressions: DataFrame, max_plays: float) -> DataFrame:
+    duration_tick = F.floor(F.log1p("duration_seconds") * TICKS_PER_LOG_UNIT).cast("int").alias("duration_tick")
+    ticks = impressions.where("clicked").groupBy(
+        "event_date", duration_tick, _watch_tick(max_plays).alias("watch_tick")
+    )
+    return ticks.agg(F.count("*").alias("clicks"))
+
+
+def fit_buckets(watch_counts: DataFrame, buckets: int) -> list[Bucket]:
+    edges = _edges(watch_counts, buckets)
+    tick_middle = F.expm1((F.col("duration_tick") + 0.5) / TICKS_PER_LOG_UNIT)
+    cells = watch_counts.groupBy(_bucket_of(tick_middle, edges).alias("bucket"), "watch_tick")
+    return make_buckets(edges, cells.agg(F.sum("clicks").alias("clicks")).toArrow().to_pandas())
+
+
+def with_duration_labels(rows: DataFrame, buckets: Sequence[Bucket], max_plays: float) -> DataFrame:
+    """Adds `duration_bucket`, `watch_quantile` and `watch_decile`."""
+    edges = sorted(bucket.min_seconds for bucket in buckets if bucket.min_seconds)
+    grid = quantile_grid(buckets)
+    ticks = grid.shape[1]
+    lookup = small_frame(rows.sparkSession, {_CELL: np.arange(grid.size), "watch_quantile": grid.ravel()})
+    clicked = F.col("clicked")
+    cell = F.when(clicked, F.col("duration_bucket") * ticks + F.least(_watch_tick(max_plays), F.lit(ticks - 1)))
+    rows = rows.withColumn("duration_bucket", _bucket_of(F.col("duration_seconds"), edges))
+    joined = rows.withColumn(_CELL, cell.cast("bigint")).join(F.broadcast(lookup), _CELL, "left").drop(_CELL)
+    return joined.withColumns(
+        {
+            "watch_quantile": F.when(clicked, F.col("watch_quantile")).otherwise(0.0),
+            "watch_decile": F.when(clicked, (F.col("watch_quantile") * 10).cast("int") + 1).otherwise(0),
+        }
+    )
+
+
+def without_duration_labels(rows: DataFrame) -> DataFrame:
+    """The labels are null and not zero, so that no model trains on them by mistake."""
+    nothing = F.lit(None)
+    return rows.withColumns(
+        {"duration_bucket": F.lit(0), "watch_quantile": nothing.cast("double"), "watch_decile": nothing.cast("int")}
+    )
+
+
+def _watch_tick(max_plays: float) -> Column:
+    return (F.log1p(counted_seconds(max_plays)) * TICKS_PER_LOG_UNIT + 0.5).cast("int")
+
+
+def _edges(watch_counts: DataFrame, buckets: int) -> list[float]:
+    known = watch_counts.where(F.col("duration_tick").isNotNull()).groupBy("duration_tick")
+    counts = known.agg(F.sum("clicks").alias("clicks")).toArrow().sort_by("duration_tick")
+    if buckets == 1 or counts.num_rows == 0:
+        return []
+    ticks, clicks = counts["duration_tick"].to_numpy(), counts["clicks"].to_numpy()
+    # `approxQuantile` changes with partitioning, so it reads a bounded sample in one partition and a fixed order.
+    sample = small_frame(watch_counts.sparkSession, {"tick": even_sample(ticks, clicks)}).coalesce(1)
+    quantiles = sample.approxQuantile("tick", [n / buckets for n in range(1, buckets)], 0.0)
+    return edges_from_ticks(quantiles, longest_tick=int(ticks[-1]))
+
+
+def _bucket_of(seconds: Column, edges: Sequence[float]) -> Column:
+    def search(low: int, high: int) -> Column:
+        if low == high:
+            return F.lit(low + 1)
+        middle = (low + high) // 2
+        return F.when(seconds < edges[middle], search(low, middle)).otherwise(search(middle + 1, high))
+
+    return F.when(seconds.isNull(), 0).otherwise(search(0, len(edges)))

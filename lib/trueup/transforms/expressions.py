@@ -1,0 +1,69 @@
+"""Evaluates the column names and SQL expressions of the configuration against a source's rows."""
+
+from collections.abc import Collection, Iterable, Mapping
+
+from pyspark.errors import AnalysisException
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+from pyspark.sql import types as T
+
+from trueup.errors import UsageError, did_you_mean
+from trueup.frames import quoted
+from trueup.transforms.text_types import TextTypes
+
+
+def source_columns(rows: DataFrame) -> list[str]:
+    return [name for name in rows.columns if not name.startswith("_trueup")]
+
+
+def column_named(rows: DataFrame, text: str) -> str | None:
+    return next((name for name in source_columns(rows) if name.lower() == text.lower()), None)
+
+
+def columns_needing_types(rows: DataFrame, expressions: Iterable[str], carried: Iterable[str] = ()) -> list[str]:
+    """The text columns that are carried, or that an expression may compute with."""
+    computed = " ".join(text for text in expressions if column_named(rows, text) is None).lower()
+    named = {column_named(rows, name) for name in carried}
+    texts = [name for name in source_columns(rows) if isinstance(rows.schema[name].dataType, T.StringType)]
+    return [name for name in texts if name in named or name.lower() in computed]
+
+
+def evaluate(
+    rows: DataFrame, expressions: Mapping[str, str], as_logged: Collection[str], types: TextTypes
+) -> DataFrame:
+    """Adds one column for each setting, which `given` finds. Those in `as_logged` see a CSV's text untyped."""
+    untyped = {key: text for key, text in expressions.items() if key in as_logged or column_named(rows, text)}
+    typed = {key: text for key, text in expressions.items() if key not in untyped}
+    numbers = {name: F.col(quoted(name)).try_cast(kind) for name, kind in types.for_arithmetic.items()}
+    return _add(_add(rows, untyped).withColumns(numbers), typed)
+
+
+def given(rows: DataFrame, setting: str) -> tuple[Column, T.DataType]:
+    return F.col(_name_of(setting)), rows.schema[_name_of(setting)].dataType
+
+
+def _name_of(setting: str) -> str:
+    return "_trueup_" + setting.replace(".", "_")
+
+
+def _add(rows: DataFrame, expressions: Mapping[str, str]) -> DataFrame:
+    return rows.withColumns({_name_of(setting): _column(rows, setting, text) for setting, text in expressions.items()})
+
+
+def _column(rows: DataFrame, setting: str, text: str) -> Column:
+    if name := column_named(rows, text):
+        return F.col(quoted(name))
+    try:
+        column = F.expr(text)
+        # A filter takes only what gives one value for each row: no aggregate, window or generator.
+        _ = rows.where(column.isNull()).schema
+    except AnalysisException as error:
+        raise UsageError(f"{setting} is `{text}`, and {_explain(error, rows)}") from error
+    return column
+
+
+def _explain(error: AnalysisException, rows: DataFrame) -> str:
+    if (error.getCondition() or "").startswith("UNRESOLVED_COLUMN"):
+        name = (error.getMessageParameters() or {}).get("objectName", "").replace("`", "")
+        return f"the source has no column `{name}`. {did_you_mean(name, source_columns(rows))}"
+    return f"Spark cannot evaluate it for each row: {str(error).strip().splitlines()[0]}"

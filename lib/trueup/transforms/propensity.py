@@ -1,0 +1,36 @@
+"""Inverse propensity weights and the position feature."""
+
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+SERVING_POSITION = -1
+_HIDE_ONE_IN = 10
+
+
+def with_propensities(rows: DataFrame, propensities: DataFrame, max_ipw: float) -> DataFrame:
+    """Adds `propensity` and `ipw`."""
+    curves = F.broadcast(propensities.select("segment", "position", "propensity"))
+    inverse = 1 / F.col("propensity")
+    # Not `least`, which would give the cap to a row with no propensity.
+    ipw = F.when(inverse > max_ipw, max_ipw).otherwise(inverse)
+    return rows.join(curves, ["segment", "position"], "left").withColumn("ipw", ipw)
+
+
+def without_propensities(rows: DataFrame) -> DataFrame:
+    return rows.withColumns({"propensity": F.lit(1.0), "ipw": F.lit(1.0)})
+
+
+def with_position_feature(rows: DataFrame) -> DataFrame:
+    """Some whole requests hide their position, so that the model learns the value that it is given at serving."""
+    is_hidden = F.col("position").isNull() | (F.pmod(request_hash("position_feature"), _HIDE_ONE_IN) == 0)
+    return rows.withColumn("position_feature", F.when(is_hidden, SERVING_POSITION).otherwise(F.col("position")))
+
+
+def request_hash(purpose: str) -> Column:
+    """One value for the rows of a request. `purpose` keeps different samples independent."""
+    salt = F.lit(purpose)
+    return (
+        F.when(F.col("request_id").isNotNull(), F.xxhash64(salt, "request_id"))
+        .when(F.col("user_id").isNotNull(), F.xxhash64(salt, "user_id", "timestamp"))
+        .otherwise(F.xxhash64(salt, "timestamp", "context", "item_id", "position"))
+    )

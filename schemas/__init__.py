@@ -1,0 +1,1 @@
+"""One YAML contract for each table."""

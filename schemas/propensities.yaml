@@ -1,0 +1,15 @@
+row: a segment and position
+partition: fit_date
+key: [fit_id, segment, position]
+columns:
+  fit_date: {type: date, description: The last day that the fit read}
+  fit_id: {type: string, description: "Follows from the fit's days, their contents and the settings"}
+  segment: {type: string, description: The segment}
+  position: {type: int, min: 1, max: 1000, description: 1 is the top}
+  propensity: {type: double, min: 0.000001, max: 100, description: "The chance of being examined, relative to the top"}
+  lower: {type: double, required: false, min: 0, description: The low end of the 95% interval; null for a given curve}
+  upper: {type: double, required: false, min: 0, description: The high end}
+  evidence:
+    type: string
+    values: [randomized, concurrent, rollout, given, pooled, interpolated]
+    description: Where the value comes from
