@@ -35,6 +35,8 @@ DEFAULTS = {
     "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
     "parquet.compression.codec.zstd.level": "1",
     "parquet.enable.dictionary": "false",
+    "parquet.column.statistics.enabled": "false",
+    "parquet.size.statistics.enabled": "false",
     "spark.sql.maxConcurrentOutputFileWriters": "16",
     # Recording each Column's call site costs several round trips to the JVM.
     "spark.python.sql.dataFrameDebugging.enabled": "false",

@@ -71,8 +71,7 @@ def _sort_rows(job: Job, rows: DataFrame) -> tuple[DataFrame, DataFrame, DataFra
     is_rejected, is_suspect = F.col(REJECTED), F.col(SUSPECT)
     repeated = job.run.cache(repeated_slots(rows))
     marked = mark_suspects(rows, as_lookup(repeated, repeated.count()))
-    explained = {name: F.when(is_rejected, F.col(name)) for name in (REASONS, RAW, SOURCE_FILE)}
-    set_aside = job.run.cache(marked.where(is_rejected | is_suspect).withColumns(explained))
+    set_aside = job.run.cache(marked.where(is_rejected | is_suspect))
     return (
         marked.where(~is_rejected & ~is_suspect).drop(*_HELPERS),
         set_aside.where(~is_rejected).drop(*_HELPERS),

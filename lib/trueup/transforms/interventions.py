@@ -59,15 +59,7 @@ def _daily_flows(impressions: DataFrame) -> DataFrame:
     stratum = F.when(shuffled, F.xxhash64("request_id")).otherwise(F.xxhash64("context", "item_id")).alias("stratum")
     rows = impressions.where(shuffled | F.col("context").isNotNull())
     keys = ["event_date", "segment", "randomized", "fold"]
-    flows = _flows(
-        rows.select(
-            *keys[:-1],
-            fold,
-            stratum,
-            *_cell(),
-        ),
-        keys,
-    )
+    flows = _flows(rows.select(*keys[:-1], fold, stratum, *_cell()), keys)
     measure = F.when(shuffled, "randomized").when(F.col("same_version"), "within_version").otherwise("across_versions")
     return flows.withColumn("measure", measure).drop("randomized", "same_version")
 

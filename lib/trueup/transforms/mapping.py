@@ -29,7 +29,7 @@ def partition_day(rows: DataFrame, date_partition: str) -> DataFrame:
 
 
 def map_columns(rows: DataFrame, logs: Logs, timezone: str, types: TextTypes) -> DataFrame:
-    """The columns of `impressions`, and `REJECTED`, `REASONS`, `RAW` and `SOURCE_FILE`."""
+    """The columns of `impressions`, `REJECTED` and, on rejected rows, `REASONS`, `RAW` and `SOURCE_FILE`."""
     carried = [_carried(rows, name, types) for name in logs.carried]
     rows = rows.withColumn(_ROW, F.struct(*map(quoted, source_columns(rows))))
     rows = _impressions_only(rows, logs, types)
@@ -37,14 +37,18 @@ def map_columns(rows: DataFrame, logs: Logs, timezone: str, types: TextTypes) ->
     read = _read_fields(logged, timezone)
     day = F.col(PARTITION_DAY) if logs.date_partition else values.day_of(read["timestamp"], timezone)
     broken = _broken_rules(logged, read, has_day=day.isNotNull() if logs.date_partition else F.lit(True))
-    return rows.select(
+    is_rejected = F.col(REJECTED)
+    # Joined as text, since `array_compact` would switch off code generation for every row.
+    reasons = F.split(F.concat_ws("\n", *(F.when(test, reason) for reason, test in broken.items())), "\n")
+    raw = F.coalesce(MALFORMED_LINE, F.to_json(_ROW, {"ignoreNullFields": "false"}))
+    return rows.withColumn(REJECTED, _any(list(broken.values()))).select(
         day.alias("event_date"),
         *(column.alias(name) for name, column in _with_defaults(read, logged).items()),
         *carried,
-        _any(list(broken.values())).alias(REJECTED),
-        F.array_compact(F.array(*(F.when(test, reason) for reason, test in broken.items()))).alias(REASONS),
-        F.coalesce(MALFORMED_LINE, F.to_json(_ROW, {"ignoreNullFields": "false"})).alias(RAW),
-        SOURCE_FILE,
+        REJECTED,
+        F.when(is_rejected, reasons).alias(REASONS),
+        F.when(is_rejected, raw).alias(RAW),
+        F.when(is_rejected, F.col(SOURCE_FILE)).alias(SOURCE_FILE),
     )
 
 
