@@ -26,6 +26,7 @@ _CSV_OPTIONS = {
     "ignoreTrailingWhiteSpace": "true",
 }
 _CSV_NULLS = ["NULL", "null", r"\N"]
+_ZONED_ORC = "Spark has no reader for ORC's `timestamp with local time zone`. Write the times in UTC with no zone."
 _READ_FAILURES = ("FAILED_READ_FILE", "CANNOT_READ_FILE_FOOTER", "MALFORMED_RECORD_IN_PARSING")
 
 
@@ -42,7 +43,8 @@ def read_source(spark: SparkSession, source: Source) -> SourceRows:
     try:
         return _read_table(spark, source) if source.table else _read_path(spark, source)
     except (PySparkException, Py4JJavaError) as error:
-        raise UsageError(f"Cannot read {source.location}: {_causes(error)}") from error
+        cause = _ZONED_ORC if "timestamp with local time zone" in str(error) else _causes(error)
+        raise UsageError(f"Cannot read {source.location}: {cause}") from error
 
 
 @contextmanager

@@ -8,11 +8,12 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from trueup.config import Items
+from trueup.errors import UsageError
 from trueup.frames import MALFORMED_LINE, as_lookup, quoted
 from trueup.lake.sources import read_source
 from trueup.steps.context import Job
 from trueup.transforms.carried import conform_carried, conform_text_types
-from trueup.transforms.catalogue import item_durations
+from trueup.transforms.catalogue import item_durations, unreadable_durations
 from trueup.transforms.expressions import columns_needing_types
 from trueup.transforms.mapping import PARTITION_DAY, TEXT_FIELDS, map_columns, partition_day
 from trueup.transforms.text_types import TextTypes, infer_types
@@ -54,7 +55,14 @@ def open_catalogue(job: Job, items: Items) -> DataFrame:
     source = read_source(job.run.spark, items)
     job.record.input_versions["items"] = source.version
     names = columns_needing_types(source.rows, [str(items.columns.duration_seconds)]) if source.is_untyped else []
-    durations = job.run.cache(item_durations(source.rows, items, infer_types(source.rows, names)))
+    types = infer_types(source.rows, names)
+    if unreadable := unreadable_durations(source.rows, items, types).head(1):
+        raise UsageError(
+            f"In {items.location}, `{items.columns.duration_seconds}` is not a number for this item: "
+            f"{str(unreadable[0].asDict())[:400]}\n"
+            "Write numbers as 1234.5 and unknown durations as blanks, or map an expression that cleans them."
+        )
+    durations = job.run.cache(item_durations(source.rows, items, types))
     listed, agreed = durations.agg(F.count("*"), F.count("duration_seconds")).collect()[0]
     # Spark refuses a query that reads nothing but the malformed lines.
     malformed = source.rows.agg(F.count(MALFORMED_LINE), F.count(quoted(source.rows.columns[0]))).collect()[0][0]

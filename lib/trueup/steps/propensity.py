@@ -46,7 +46,7 @@ def run(job: Job, window: Window) -> None:
     publish_fit(job, window, small_frame(job.run.spark, curves, schema).coalesce(1))
     job.record.details["curves"] = {segment: _describe(curve) for segment, curve in curves.groupby("segment")}
     for segment, curve in curves.groupby("segment"):
-        if (spread := (curve.upper / curve.propensity).median()) > _WIDE_INTERVAL:
+        if (spread := (curve.upper / curve.propensity).fillna(1).median()) > _WIDE_INTERVAL:
             job.record.notes.append(
                 f"The curve for `{segment}` rests on few clicks: it may be off by a factor of {spread:.1f}."
             )

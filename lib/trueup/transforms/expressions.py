@@ -1,5 +1,7 @@
 """Evaluates the column names and SQL expressions of the configuration against a source's rows."""
 
+import math
+import re
 from collections.abc import Collection, Iterable, Mapping
 
 from pyspark.errors import AnalysisException
@@ -10,6 +12,9 @@ from pyspark.sql import types as T
 from trueup.errors import UsageError, did_you_mean
 from trueup.frames import quoted
 from trueup.transforms.text_types import TextTypes
+from trueup.transforms.values import is_blank
+
+_CHANGE_OF_UNIT = re.compile(r"\s*`?([^`*/]+?)`?\s*[*/]\s*[\d.eE]+\s*")
 
 
 def source_columns(rows: DataFrame) -> list[str]:
@@ -22,7 +27,7 @@ def column_named(rows: DataFrame, text: str) -> str | None:
 
 def columns_needing_types(rows: DataFrame, expressions: Iterable[str], carried: Iterable[str] = ()) -> list[str]:
     """The text columns that are carried, or that an expression may compute with."""
-    computed = " ".join(text for text in expressions if column_named(rows, text) is None).lower()
+    computed = " ".join(text for text in expressions if not _reads_one_column(rows, text)).lower()
     named = {column_named(rows, name) for name in carried}
     texts = [name for name in source_columns(rows) if isinstance(rows.schema[name].dataType, T.StringType)]
     return [name for name in texts if name in named or name.lower() in computed]
@@ -32,7 +37,7 @@ def evaluate(
     rows: DataFrame, expressions: Mapping[str, str], as_logged: Collection[str], types: TextTypes
 ) -> DataFrame:
     """Adds one column for each setting, which `given` finds. Those in `as_logged` see a CSV's text untyped."""
-    untyped = {key: text for key, text in expressions.items() if key in as_logged or column_named(rows, text)}
+    untyped = {key: text for key, text in expressions.items() if key in as_logged or _reads_one_column(rows, text)}
     typed = {key: text for key, text in expressions.items() if key not in untyped}
     numbers = {name: F.col(quoted(name)).try_cast(kind) for name, kind in types.for_arithmetic.items()}
     return _add(_add(rows, untyped).withColumns(numbers), typed)
@@ -40,6 +45,16 @@ def evaluate(
 
 def given(rows: DataFrame, setting: str) -> tuple[Column, T.DataType]:
     return F.col(_name_of(setting)), rows.schema[_name_of(setting)].dataType
+
+
+def _reads_one_column(rows: DataFrame, text: str) -> bool:
+    return bool(column_named(rows, text) or _rescaled_text(rows, text))
+
+
+def _rescaled_text(rows: DataFrame, text: str) -> str | None:
+    """The text column in an expression such as `length_ms / 1000`."""
+    name = (match := _CHANGE_OF_UNIT.fullmatch(text)) and column_named(rows, match[1])
+    return name if name and isinstance(rows.schema[name].dataType, T.StringType) else None
 
 
 def _name_of(setting: str) -> str:
@@ -59,6 +74,9 @@ def _column(rows: DataFrame, setting: str, text: str) -> Column:
         _ = rows.where(column.isNull()).schema
     except AnalysisException as error:
         raise UsageError(f"{setting} is `{text}`, and {_explain(error, rows)}") from error
+    if name := _rescaled_text(rows, text):
+        # Spark gives null for `45 s`, which would pass for a blank. No rule accepts infinity.
+        return F.when(~is_blank(F.col(quoted(name)), T.StringType()), F.coalesce(column, F.lit(math.inf)))
     return column
 
 

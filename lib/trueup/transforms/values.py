@@ -8,7 +8,7 @@ from pyspark.sql import types as T
 
 from trueup.limits import EARLIEST_DAY, LATEST_DAY
 
-BLANK_SPELLINGS = ["", "NA", "N/A", "None", "null", "NULL"]
+BLANK_SPELLINGS = ["", "NA", "N/A", "n/a", "None", "null", "NULL"]
 
 # Spark would also read `2026` as a year and `12:30` as today.
 _STARTS_WITH_ISO_DAY = r"^\s*\d{4}-\d\d?-\d\d?"

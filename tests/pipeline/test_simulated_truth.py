@@ -1,0 +1,28 @@
+import json
+
+import numpy as np
+
+from trueup.cli import main
+from trueup.simulate.logs import write_logs
+
+
+def test_the_odds_are_the_true_watch_time(project):
+    write_logs(project.folder, rows=2_000_000, days=4, seed=11)
+    project.run()
+    rows = project.table("training_set")
+    rows["positive"], rows["negative"] = (
+        rows.soft_label * rows.sample_weight,
+        (1 - rows.soft_label) * rows.sample_weight,
+    )
+    groups = rows.groupby(["is_clickbait", rows.position <= 5])[["positive", "negative", "true_watch_seconds"]].mean()
+    assert len(groups) == 4
+    np.testing.assert_allclose(groups.positive / groups.negative, groups.true_watch_seconds, rtol=0.06)
+
+
+def test_the_demo_prints_estimates_beside_the_truth(project, capsys):
+    assert main(["demo", str(project.folder), "--json"]) == 0
+    truth = json.loads(capsys.readouterr().out)["truth"]
+    assert all(row["estimate"] == row["truth"] for row in truth["rows"])
+    errors = [row["estimate"] / row["truth"] - 1 for row in truth["position"]]
+    assert np.sqrt(np.mean(np.square(errors))) < 0.08
+    assert abs(truth["duration"][0]["estimate"]) < 0.05 < truth["duration"][0]["watch seconds"]

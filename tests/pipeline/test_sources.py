@@ -1,0 +1,102 @@
+"""Every way of storing one log gives the same impressions."""
+
+import pandas as pd
+import pytest
+from deltalake import write_deltalake
+from pyspark.sql.functions import lit
+
+import reference
+from project import Project, in_order
+from trueup.config import load_config
+from trueup.errors import UsageError
+from trueup.lake.sources import naming_unreadable_files
+from trueup.steps.context import Job, JobRecord, Run
+from trueup.steps.logs import open_logs
+from trueup.transforms.mapping import RAW, REASONS, REJECTED, SOURCE_FILE
+
+LOG = reference.random_log(seed=5, requests=30).reset_index(drop=True).round({"price": 6})
+LOG["user"] = LOG.user.str.replace("u", "00")
+IN_MICROSECONDS = LOG.assign(ts=LOG.ts.dt.tz_localize("UTC").dt.as_unit("us"))
+COLUMNS = reference.COLUMNS | {"watch_seconds": "watched / 2"}
+
+
+def read(spark, folder, **source):
+    project = Project(folder).configure(COLUMNS, {"keep": ["price"], **source})
+    with naming_unreadable_files():
+        job = Job(Run(spark, load_config(project.config)), JobRecord("ingest"))
+        return open_logs(job, lambda _: lit(True), {}).rows.toArrow().to_pandas()
+
+
+def comparable(rows):
+    return in_order(rows.drop(columns=[RAW, SOURCE_FILE]))
+
+
+@pytest.fixture(scope="module")
+def clean(spark, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("clean")
+    IN_MICROSECONDS.to_parquet(folder / "log.parquet")
+    rows = read(spark, folder, path="log.parquet")
+    assert (len(rows), rows[REJECTED].sum()) == (len(LOG), 40)
+    return comparable(rows)
+
+
+WRITERS = {
+    "nanoseconds.parquet": LOG.to_parquet,
+    "log.orc": LOG.to_orc,
+    "log.csv": lambda path: LOG.to_csv(path, index=False),
+    "log.csv.gz": lambda path: LOG.to_csv(path, index=False, na_rep="NULL"),
+    "log.tsv": lambda path: LOG.to_csv(path, index=False, sep="\t"),
+    "excel.csv": lambda path: LOG.to_csv(path, index=False, sep=";", encoding="utf-8-sig", lineterminator="\r\n"),
+    "iso.jsonl": lambda path: LOG.to_json(path, orient="records", lines=True, date_format="iso"),
+    "epoch.json": lambda path: LOG.to_json(path, orient="records", lines=True),
+    "delta": lambda path: write_deltalake(path, IN_MICROSECONDS),
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_files(spark, tmp_path, clean, name):
+    WRITERS[name](tmp_path / name)
+    pd.testing.assert_frame_equal(comparable(read(spark, tmp_path, path=name)), clean)
+
+
+@pytest.mark.parametrize("kind", ["delta", "parquet", "view"])
+def test_tables(spark, tmp_path, clean, kind):
+    IN_MICROSECONDS.to_parquet(tmp_path / "log.parquet")
+    rows = spark.read.parquet(str(tmp_path / "log.parquet"))
+    if kind == "view":
+        rows.createOrReplaceTempView("log_view")
+    else:
+        rows.write.format(kind).saveAsTable(f"log_{kind}")
+    pd.testing.assert_frame_equal(comparable(read(spark, tmp_path, path=None, table=f"log_{kind}")), clean)
+
+
+@pytest.mark.parametrize("path", ["logs", "logs/*/*.parquet"])
+def test_plain_subfolders_are_read(spark, tmp_path, clean, path):
+    for name, part in LOG.groupby("device"):
+        (tmp_path / "logs" / name).mkdir(parents=True)
+        part.to_parquet(tmp_path / "logs" / name / "part.parquet", index=False)
+    pd.testing.assert_frame_equal(comparable(read(spark, tmp_path, path=path)), clean)
+
+
+@pytest.mark.parametrize(("name", "line"), [("log.csv", "too,few"), ("iso.jsonl", '{"ts": "2026-03')])
+def test_a_malformed_line_is_rejected_whole(spark, tmp_path, name, line):
+    WRITERS[name](tmp_path / name)
+    with (tmp_path / name).open("a") as file:
+        file.write(line + "\n")
+    rows = read(spark, tmp_path, path=name)
+    assert len(rows) == len(LOG) + 1
+    assert "the line is malformed" in rows.loc[rows[RAW] == line, REASONS].item()
+
+
+def test_orc_times_that_spark_cannot_read_are_named(spark, tmp_path):
+    IN_MICROSECONDS.to_orc(tmp_path / "log.orc")
+    with pytest.raises(UsageError, match="Write the times in UTC"):
+        read(spark, tmp_path, path="log.orc")
+
+
+def test_a_reordered_header_never_swaps_columns(spark, tmp_path):
+    (tmp_path / "logs").mkdir()
+    LOG.to_csv(tmp_path / "logs" / "a.csv", index=False)
+    LOG[list(LOG)[::-1]].to_csv(tmp_path / "logs" / "b.csv", index=False)
+    with pytest.raises(UsageError, match="header"):
+        read(spark, tmp_path)

@@ -1,0 +1,43 @@
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from trueup.transforms.duplicates import SUSPECT, mark_suspects, most_engaged, repeated_slots
+
+SCHEMA = (
+    "day int, request_id string, user_id string, second int, item_id string, position int, "
+    "clicked boolean, watch_seconds double"
+)
+# Few values, so that keys collide. Positions 1 and 65 share a bit.
+ROW = st.tuples(
+    st.integers(0, 1),
+    st.sampled_from([None, "r"]),
+    st.sampled_from([None, "u"]),
+    st.integers(0, 1),
+    st.sampled_from("ab"),
+    st.sampled_from([None, 1, 2, 65]),
+    st.booleans(),
+    st.sampled_from([0.0, 5.0]),
+)
+
+
+def identity(number, row):
+    day, request, user, second, item, position = row[:6]
+    if request:
+        return day, request, item, position
+    return (day, user, second, item, position) if user else number
+
+
+@settings(max_examples=12)
+@given(st.lists(ROW, min_size=10, max_size=80))
+def test_the_most_engaged_row_of_each_impression_is_kept(spark, log):
+    rows = spark.createDataFrame(log, SCHEMA)
+    rows = rows.selectExpr("*", "date_from_unix_date(day) AS event_date", "timestamp_seconds(second) AS timestamp")
+    marked = mark_suspects(rows, repeated_slots(rows))
+    kept = marked.where(~marked[SUSPECT]).unionByName(most_engaged(marked.where(SUSPECT))).collect()
+
+    best = {}
+    for number, row in enumerate(log):
+        best[identity(number, row)] = max(row[6:], best.get(identity(number, row), row[6:]))
+    assert len(kept) == len(best)
+    assert sorted(tuple(row[6:8]) for row in kept) == sorted(best.values())
+    assert all(best[key] == tuple(row[6:8]) for row in kept if (key := identity(None, row)))
