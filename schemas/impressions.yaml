@@ -11,6 +11,7 @@ columns:
   position: {type: int, required: false, min: 1, max: 1000, description: 1 is the top}
   ranker_version: {type: string, required: false, description: The ranker that ordered the list}
   randomized: {type: boolean, description: The list's order was shuffled}
+  original_position: {type: int, required: false, min: 1, max: 1000, description: The position before a random swap}
   clicked: {type: boolean, description: True on every row where it is not mapped}
   watch_seconds: {type: double, unit: seconds, required: false, min: 0, max: 1000000, description: "As logged, with no cap"}
   duration_seconds:

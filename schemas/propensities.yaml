@@ -11,5 +11,9 @@ columns:
   upper: {type: double, required: false, min: 0, description: The high end}
   evidence:
     type: string
-    values: [randomized, concurrent, rollout, given, pooled, interpolated]
+    values: [randomized, concurrent, rollout, given, pooled, interpolated, carried, pivot, adjacent_chain, all_pairs]
     description: Where the value comes from
+  clicks:
+    {type: bigint, min: 0, description: "The clicks at this position that the evidence compares with another position; from position 64, those of its band"}
+  measured_on: {type: date, description: "`fit_date`, or for a carried curve the date of the fit that measured it"}
+  curve_hash: {type: bigint, description: A hash of the settings that two fits must share for a curve to be carried}

@@ -33,10 +33,13 @@ def on_days(days: Iterable[date | None]) -> str:
 def per_day(values: Mapping[date, int] | Mapping[date, float], data_type: str) -> Column:
     """The value for each row's `event_date`, as one array lookup."""
     first = min(values)
-    slots = [str(values.get(date.fromordinal(n), "")) for n in range(first.toordinal(), max(values).toordinal() + 1)]
-    # One text literal, since each Python literal is a round trip to the JVM.
-    array = F.split(F.lit(",".join(slots)), ",").try_cast(f"array<{data_type}>")
-    return F.get(array, F.datediff("event_date", F.lit(first)))
+    slots = [values.get(date.fromordinal(n), "") for n in range(first.toordinal(), max(values).toordinal() + 1)]
+    return F.get(array_literal(slots, data_type), F.datediff("event_date", F.lit(first)))
+
+
+def array_literal(numbers: Iterable[object], data_type: str) -> Column:
+    """Made from one text literal, since each Python literal is a round trip to the JVM. A blank is null."""
+    return F.split(F.lit(",".join(map(str, numbers))), ",").try_cast(f"array<{data_type}>")
 
 
 def small_frame(spark: SparkSession, columns: Mapping[str, Any], schema: str | None = None) -> DataFrame:

@@ -34,3 +34,19 @@ def test_yandex_matches_the_full_conditional_likelihood(project):
     project.configure(columns, {"path": public_data("yandex")}, position={"method": "harvest"}).run("propensity")
     curve = project.table("propensities").sort_values("position").propensity
     np.testing.assert_allclose(curve, [1, 0.71, 0.57, 0.46, 0.36, 0.32, 0.29, 0.24, 0.24, 0.23], rtol=0.1)
+
+
+def test_expedias_few_shuffled_clicks_give_wide_intervals_and_no_wild_weight(project):
+    columns = {
+        "timestamp": "date'2013-06-30'",
+        "request_id": "srch_id",
+        "item_id": "prop_id",
+        "position": "position",
+        "clicked": "click_bool",
+        "randomized": "random_bool",
+    }
+    project.configure(columns, {"path": public_data("expedia/log")}).run("propensity")
+    curve = project.table("propensities").sort_values("position")
+    assert (curve.upper / curve.lower)[1:].min() > 2
+    assert curve.clicks[curve.evidence == "randomized"].min() >= 15
+    assert curve.propensity.between(0.02, 1).all()

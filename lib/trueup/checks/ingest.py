@@ -19,7 +19,10 @@ _IMPOSSIBLE_PLAYS = 20
 
 @dataclass(frozen=True)
 class Rejections:
+    """Bots' rows are no fault of the logs, so they are in `bots_by_day` alone."""
+
     by_day: Counter[date | None]
+    bots_by_day: Counter[date | None]
     by_reason: Counter[str]
     clicks: int
     at_position_zero: int
@@ -48,6 +51,7 @@ def quarantine_checks(
     read: Mapping[date | None, int], rejected: Rejections, share_of_log: float, config: Config
 ) -> Iterator[Check]:
     """Every run meets all the rows with no day, so they count in proportion to its `share_of_log`."""
+    read = {day: rows - rejected.bots_by_day[day] for day, rows in read.items()}
     limit, undated = config.checks.max_quarantined_share, read.get(None, 0) * (1 - share_of_log)
     share = (rejected.by_day.total() - undated) / max(sum(read.values()) - undated, 1)
     yield Check("share of rows quarantined", share, max=limit, advice=rejected.advice())
@@ -92,7 +96,7 @@ def erasure_check(emptied_days: Collection[date]) -> Check:
 
 
 def emptiness_check(rows_kept: int) -> Check:
-    return Check("valid rows", rows_kept, min=1)
+    return Check("valid rows", rows_kept, min=1, advice="Every row was quarantined.")
 
 
 def segment_check(segments: int) -> Check:

@@ -51,8 +51,19 @@ def _propensity(job: Summary) -> Iterator[str]:
         values = " ".join(f"{value:.2f}" for value in curve["propensity"][:_SHOWN_POSITIONS])
         more = " ..." * (len(curve["propensity"]) > _SHOWN_POSITIONS)
         yield f"{segment}: {values}{more} ({', '.join(curve['evidence'])})"
+        yield from (f"  {fact}" for fact in _curve_diagnostics(curve))
     if len(curves) > _SHOWN_SEGMENTS:
         yield f"and {len(curves) - _SHOWN_SEGMENTS} more segments"
+
+
+def _curve_diagnostics(curve: Summary) -> Iterator[str]:
+    for kind, figures in curve.get("kinds", {}).items():
+        fact = f"{kind}: standard error {figures['error']:.1%}"
+        if figures["difference"]:
+            fact += "; {difference:.1%} from this curve, tilted by {standard_errors_apart:.1f} errors".format(**figures)
+        yield fact + (f"; not used, since {curve['not_used'][kind]}" if kind in curve["not_used"] else "")
+    if drift := curve.get("drift"):
+        yield "drift test: {standard_errors:+.1f} standard errors; days used: {days_used}".format(**drift)
 
 
 def _template(text: str) -> Callable[[Summary], Iterator[str]]:

@@ -58,6 +58,7 @@ class LogColumns(Section):
     position: Expression | None = None
     ranker_version: Expression | None = None
     randomized: Expression | None = None
+    original_position: Expression | None = None
     clicked: Expression | None = None
     watch_seconds: Expression | None = None
     duration_seconds: Expression | None = None
@@ -79,6 +80,15 @@ class Logs(Source):
     where: Expression | None = None
     keep: list[Expression] = []
     labels: list[Expression] = []
+    max_daily_requests_per_user: int | None = Field(default=None, ge=1)
+
+    @model_validator(mode="after")
+    def _has_the_columns_that_it_needs(self) -> Self:
+        if self.max_daily_requests_per_user and not self.columns.user_id:
+            raise ValueError("`max_daily_requests_per_user` needs `columns.user_id`")
+        if self.columns.original_position and not self.columns.position:
+            raise ValueError("`columns.original_position` needs `columns.position`")
+        return self
 
     @property
     def carried(self) -> list[str]:
@@ -95,9 +105,10 @@ class Items(Source):
 
 
 class Position(Section):
-    method: Literal["auto", "randomized", "harvest", "given", "none"] = "auto"
+    method: Literal["auto", "randomized", "harvest", "given", "none", "pivot", "adjacent_chain", "all_pairs"] = "auto"
     curve: Annotated[list[Annotated[float, Field(gt=0)]], Field(min_length=1, max_length=MAX_POSITION)] | None = None
     max_ipw: float = Field(default=100.0, ge=1)
+    max_carry_days: int = Field(default=28, ge=0, le=3_650)
 
     @model_validator(mode="after")
     def _has_a_curve_when_given(self) -> Self:
@@ -141,12 +152,9 @@ class Config(Section):
 
     @model_validator(mode="after")
     def _method_has_its_columns(self) -> Self:
-        needs = {
-            "randomized": ["position", "clicked", "randomized"],
-            "harvest": ["position", "clicked"],
-            "given": ["position"],
-        }
-        for name in needs.get(self.position.method, []):
+        randomizer = "original_position" if self.logs.columns.original_position else "randomized"
+        needs = {"auto": [], "none": [], "given": ["position"], "randomized": ["position", "clicked", randomizer]}
+        for name in needs.get(self.position.method, ["position", "clicked", "context"]):
             if name not in self.logs.columns.mapped:
                 raise ValueError(f"`position.method: {self.position.method}` needs `logs.columns.{name}`")
         return self
@@ -166,6 +174,12 @@ class Config(Section):
         sources = [self.logs, self.catalogue]
         readings = [s and s.model_dump(exclude={"path", "table", "format"}, exclude_defaults=True) for s in sources]
         return fingerprint(readings, self.timezone)
+
+    @property
+    def curve_hash(self) -> int:
+        """The settings that say what a position curve means. A curve is carried only between fits that share them."""
+        columns = self.logs.columns
+        return fingerprint(self.position.method, self.logs.where, columns.position, columns.segment, columns.clicked)
 
     @property
     def row_hash(self) -> int:

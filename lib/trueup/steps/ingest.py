@@ -24,7 +24,7 @@ from trueup.steps.publish import Approved, approve, enforce, measure_table
 from trueup.steps.window import Published
 from trueup.transforms.catalogue import fill_durations
 from trueup.transforms.duplicates import SUSPECT, impression_key, mark_suspects, most_engaged, repeated_slots, row_hash
-from trueup.transforms.mapping import POSITION_IS_ZERO, RAW, REASONS, REJECTED
+from trueup.transforms.mapping import IS_BOT, POSITION_IS_ZERO, RAW, REASONS, REJECTED
 
 _HELPERS = [REJECTED, REASONS, RAW, SOURCE_FILE, SUSPECT]
 
@@ -42,9 +42,8 @@ def ingest(job: Job, plan: Plan, published: Published) -> None:
         rows = fill_durations(rows, open_catalogue(job, catalogue))
     replacing = on_days(plan.days)
     figures = measure_table("impressions", rows, replacing, {**impression_measures(), **_content_measures(rows)})
-    counts = Accounting(
-        sum(read.values()), figures.total("rows"), suspect_rows - suspect_keys, rejections.by_day.total()
-    )
+    quarantined = rejections.by_day.total() + rejections.bots_by_day.total()
+    counts = Accounting(sum(read.values()), figures.total("rows"), suspect_rows - suspect_keys, quarantined)
     _record(job, counts, rejections, figures)
 
     share_of_log = counts.rows_read / plan.logs.count_whole_log() if None in read else 1.0
@@ -82,12 +81,15 @@ def _sort_rows(job: Job, rows: DataFrame) -> tuple[DataFrame, DataFrame, DataFra
 def _count_rejections(rejected: DataFrame) -> Rejections:
     measures = F.count("*").alias("rows"), F.count_if("clicked").alias("clicks"), F.min(RAW).alias("example")
     groups = rejected.groupBy("event_date", F.col(REASONS).alias("reasons")).agg(*measures).collect()
-    by_day, by_reason = Counter[date | None](), Counter[str]()
+    faults = [group for group in groups if IS_BOT not in group.reasons]
+    by_day, bots_by_day, by_reason = Counter[date | None](), Counter[date | None](), Counter[str]()
     for group in groups:
-        by_day[group.event_date] += group.rows
+        (bots_by_day if IS_BOT in group.reasons else by_day)[group.event_date] += group.rows
+    for group in faults:
         by_reason.update(dict.fromkeys(group.reasons, group.rows))
-    example = max(groups, key=lambda group: group.rows).example if groups else ""
-    return Rejections(by_day, by_reason, sum(group.clicks for group in groups), by_reason[POSITION_IS_ZERO], example)
+    example = max(faults, key=lambda group: group.rows).example if faults else ""
+    clicks = sum(group.clicks for group in faults)
+    return Rejections(by_day, bots_by_day, by_reason, clicks, by_reason[POSITION_IS_ZERO], example)
 
 
 def _content_measures(rows: DataFrame) -> dict[str, Column]:
@@ -120,7 +122,8 @@ def _approve_quarantine(job: Job, rejected: DataFrame, days: set[date]) -> Appro
 
 def _record(job: Job, counts: Accounting, rejections: Rejections, figures: Figures) -> None:
     job.record.accounting = counts
-    job.record.details = {"days": len(figures.by_day), "quarantine_reasons": dict(rejections.by_reason.most_common())}
+    reasons = rejections.by_reason + Counter({IS_BOT: rejections.bots_by_day.total()})
+    job.record.details = {"days": len(figures.by_day), "quarantine_reasons": dict(reasons.most_common())}
     clicks = rejections.clicks + figures.total("clicks")
     if rejections.clicks > job.run.config.checks.max_quarantined_share * clicks:
         job.record.notes.append(

@@ -12,6 +12,7 @@ from trueup.errors import UsageError
 from trueup.frames import MALFORMED_LINE, as_lookup, quoted
 from trueup.lake.sources import read_source
 from trueup.steps.context import Job
+from trueup.transforms.bots import find_bots
 from trueup.transforms.carried import conform_carried, conform_text_types
 from trueup.transforms.catalogue import item_durations, unreadable_durations
 from trueup.transforms.expressions import columns_needing_types
@@ -46,7 +47,11 @@ def open_logs(job: Job, is_wanted: Callable[[Column], Column], published_types: 
         names = columns_needing_types(wanted, [*computed, logs.where or ""], logs.carried)
         types = conform_text_types(infer_types(wanted, names), published_types)
 
-    rows = conform_carried(map_columns(wanted, logs, config.timezone, types), logs.carried, published_types)
+    rows = map_columns(wanted, logs, config.timezone, types)
+    if logs.max_daily_requests_per_user:
+        bots = job.run.cache(find_bots(rows.where(is_wanted(F.col("event_date"))), logs.max_daily_requests_per_user))
+        rows = map_columns(wanted, logs, config.timezone, types, as_lookup(bots, bots.count()))
+    rows = conform_carried(rows, logs.carried, published_types)
     rows_by_day = {day.event_date: day["count"] for day in rows.groupBy("event_date").count().collect()}
     return LogRows(rows, rows_by_day, lambda: map_columns(whole, logs, config.timezone, types).count())
 

@@ -1,6 +1,7 @@
 """The `propensity` job."""
 
-from typing import Any
+from collections.abc import Iterator, Mapping
+from datetime import timedelta
 
 import pandas as pd
 from pyspark.sql import DataFrame
@@ -10,16 +11,23 @@ from trueup.checks.ingest import clicks_check, segment_check
 from trueup.config import Config
 from trueup.contracts import contract
 from trueup.frames import small_frame
-from trueup.stats.propensity import fit_curves, given_curves, versions_took_turns
+from trueup.stats.propensity.counts import total
+from trueup.stats.propensity.list_shapes import seems_sampled
+from trueup.stats.propensity.published import PUBLISHED_METHODS
+from trueup.stats.propensity.rollout import AcrossDays
+from trueup.stats.propensity.segments import CurveFitter, SegmentCurve
+from trueup.stats.propensity.table import estimated_rows, given_rows
 from trueup.steps.context import Job
 from trueup.steps.daily import daily_counts
 from trueup.steps.fits import publish_fit
+from trueup.steps.position_counts import count_across_days, summed
 from trueup.steps.publish import enforce
 from trueup.steps.window import Window
-from trueup.transforms.interventions import daily_position_counts, position_totals, rollout_flows, version_totals
+from trueup.transforms.interventions.across_days import position_pairs
+from trueup.transforms.interventions.daily import daily_position_counts, position_totals
 
-_COUNT_KEYS = ["segment", "measure", "fold", "position", "other_position"]
-_WIDE_INTERVAL = 1.5
+_WIDE_ERROR = 0.2
+_NAMED_SEGMENTS = 3
 
 
 def skip_reason(config: Config) -> str | None:
@@ -30,51 +38,82 @@ def skip_reason(config: Config) -> str | None:
 
 
 def run(job: Job, window: Window) -> None:
-    config = job.run.config
+    config, curves = job.run.config, {}
     if config.position.curve:
-        curves = given_curves(_collected(job, position_totals(window.rows(window.stamps))), config.position.curve)
+        totals = _collected(job, position_totals(window.rows(window.stamps)))
+        rows = given_rows(totals, config.position.curve, window.fit_date)
     else:
-        daily = daily_counts(
-            job, window, "daily_position_counts", lambda rows: daily_position_counts(rows, window.rows_by_day)
+        counts = _window_counts(job, window)
+        curves = CurveFitter(counts, config, lambda: _across_days(job, window), lambda: _earlier(job, window)).fit()
+        rows = estimated_rows(curves, window.fit_date)
+        job.record.notes.extend(_notes(curves, counts))
+    rows["curve_hash"] = config.curve_hash
+    publish_fit(job, window, small_frame(job.run.spark, rows, contract("propensities").schema(list(rows))).coalesce(1))
+    job.record.details["curves"] = {
+        segment: {
+            "evidence": own.evidence.value_counts().to_dict(),
+            "propensity": own.propensity.round(4).tolist(),
+            **(curves[segment].diagnostics if curves else {}),
+        }
+        for segment, own in rows.groupby("segment")
+    }
+
+
+def _window_counts(job: Job, window: Window) -> pd.DataFrame:
+    columns = job.run.config.logs.columns
+
+    def count(rows: DataFrame) -> DataFrame:
+        return daily_position_counts(
+            rows, window.rows_by_day, bool(columns.randomized), bool(columns.original_position)
         )
-        counts = _collected(job, daily)
-        enforce(job, "propensities", [clicks_check(int(counts.amount[counts.measure == "clicks"].sum()))])
-        curves = fit_curves(
-            counts, lambda: _rollout(job, window, counts), config.position.method, config.logs.columns.mapped
-        )
-    schema = contract("propensities").schema(list(curves))
-    publish_fit(job, window, small_frame(job.run.spark, curves, schema).coalesce(1))
-    job.record.details["curves"] = {segment: _describe(curve) for segment, curve in curves.groupby("segment")}
-    for segment, curve in curves.groupby("segment"):
-        if (spread := (curve.upper / curve.propensity).fillna(1).median()) > _WIDE_INTERVAL:
-            job.record.notes.append(
-                f"The curve for `{segment}` rests on few clicks: it may be off by a factor of {spread:.1f}."
-            )
+
+    counts = _collected(job, daily_counts(job, window, "daily_position_counts", count))
+    enforce(job, "propensities", [clicks_check(total(counts, "clicks"))])
+    if job.run.config.position.method in PUBLISHED_METHODS:
+        return pd.concat([counts, summed(position_pairs(window.rows(window.stamps)))])
+    return counts
 
 
 def _collected(job: Job, counts: DataFrame) -> pd.DataFrame:
-    """The counts summed over days. Absent keys become 0."""
     if job.run.config.logs.columns.segment:
         enforce(job, "propensities", [segment_check(counts.select("segment").distinct().count())])
-    return _summed(counts)
+    return summed(counts)
 
 
-def _summed(counts: DataFrame) -> pd.DataFrame:
-    keys = [key for key in _COUNT_KEYS if key in counts.columns]
-    summed = counts.groupBy(keys).agg(F.sum("amount").alias("amount")).fillna(0)
-    return summed.toArrow().sort_by([(key, "ascending") for key in keys]).to_pandas()
+def _across_days(job: Job, window: Window) -> AcrossDays | None:
+    columns = job.run.config.logs.columns
+    is_possible = columns.ranker_version and columns.context and len(window.stamps) > 1
+    return count_across_days(window.rows(window.stamps), job.report) if is_possible else None
 
 
-def _rollout(job: Job, window: Window, like: pd.DataFrame) -> pd.DataFrame:
-    """Rankers that ran side by side throughout are compared within each day and never across days."""
-    columns, rows = job.run.config.logs.columns, window.rows(window.stamps)
-    if not (
-        columns.ranker_version and columns.context and versions_took_turns(version_totals(rows).toArrow().to_pandas())
-    ):
-        return like[:0]
-    job.report("comparing ranker versions across days")
-    return _summed(rollout_flows(rows, list(window.stamps)))
+def _earlier(job: Job, window: Window) -> pd.DataFrame | None:
+    """The curves that earlier fits measured themselves, so that carrying a curve never renews its age."""
+    config, snapshot = job.run.config, job.run.warehouse.read("propensities")
+    if snapshot is None:
+        return None
+    job.record.input_versions["propensities"] = snapshot.version
+    oldest = window.fit_date - timedelta(config.position.max_carry_days)
+    recent = snapshot.rows.where((F.col("fit_date") >= oldest) & (F.col("fit_date") < window.fit_date))
+    measured = recent.where("measured_on = fit_date AND evidence != 'given'")
+    return measured.where(F.col("curve_hash") == config.curve_hash).toArrow().to_pandas()
 
 
-def _describe(curve: pd.DataFrame) -> dict[str, Any]:
-    return {"evidence": curve.evidence.value_counts().to_dict(), "propensity": curve.propensity.round(4).tolist()}
+def _notes(curves: Mapping[str, SegmentCurve], counts: pd.DataFrame) -> Iterator[str]:
+    estimates = {segment: curve.estimate for segment, curve in curves.items() if curve.estimate}
+    concerns = {
+        "rests on few clicks, so its intervals are wide": [
+            segment for segment, estimate in estimates.items() if estimate.curve.typical_error > _WIDE_ERROR
+        ],
+        "holds only if no ranker version was trained on this window's clicks": [
+            segment for segment, estimate in estimates.items() if estimate.evidence == "rollout"
+        ],
+    }
+    for segment, curve in curves.items():
+        if curve.carried_from:
+            concerns.setdefault(f"is carried from the fit of {curve.carried_from}", []).append(segment)
+    for concern, segments in concerns.items():
+        more = f" and {len(segments) - _NAMED_SEGMENTS} more" * (len(segments) > _NAMED_SEGMENTS)
+        if segments:
+            yield f"The curve for `{'`, `'.join(segments[:_NAMED_SEGMENTS])}`{more} {concern}."
+    if seems_sampled(counts):
+        yield "Many rows of the lists are missing. If rows with no click were sampled, the curve is wrong."

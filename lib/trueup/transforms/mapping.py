@@ -17,9 +17,11 @@ from trueup.transforms.text_types import TextTypes
 REJECTED, REASONS, RAW = "_trueup_rejected", "_trueup_reasons", "_trueup_raw"
 PARTITION_DAY = "_trueup_day"
 POSITION_IS_ZERO = "position is 0"
+IS_BOT = "the user is above max_daily_requests_per_user"
 TEXT_FIELDS = ["request_id", "user_id", "item_id", "context", "segment", "ranker_version"]
 
-_DAY, _WHERE, _ROW = "logs.date_partition", "logs.where", "_trueup_row"
+_DAY, _WHERE, _ROW, _BOT = "logs.date_partition", "logs.where", "_trueup_row", "_trueup_bot"
+_NUMBER_FIELDS = ["position", "original_position", "watch_seconds", "duration_seconds"]
 
 
 def partition_day(rows: DataFrame, date_partition: str) -> DataFrame:
@@ -28,7 +30,9 @@ def partition_day(rows: DataFrame, date_partition: str) -> DataFrame:
     return rows.withColumn(PARTITION_DAY, values.as_day(*given(rows, _DAY)))
 
 
-def map_columns(rows: DataFrame, logs: Logs, timezone: str, types: TextTypes) -> DataFrame:
+def map_columns(
+    rows: DataFrame, logs: Logs, timezone: str, types: TextTypes, bots: DataFrame | None = None
+) -> DataFrame:
     """The columns of `impressions`, `REJECTED` and, on rejected rows, `REASONS`, `RAW` and `SOURCE_FILE`."""
     carried = [_carried(rows, name, types) for name in logs.carried]
     rows = rows.withColumn(_ROW, F.struct(*map(quoted, source_columns(rows))))
@@ -37,6 +41,10 @@ def map_columns(rows: DataFrame, logs: Logs, timezone: str, types: TextTypes) ->
     read = _read_fields(logged, timezone)
     day = F.col(PARTITION_DAY) if logs.date_partition else values.day_of(read["timestamp"], timezone)
     broken = _broken_rules(logged, read, has_day=day.isNotNull() if logs.date_partition else F.lit(True))
+    if bots is not None:
+        listed = bots.select(F.struct("event_date", "user_id").alias(_BOT))
+        is_listed = (F.col(_BOT).event_date == day) & (F.col(_BOT).user_id == read["user_id"])
+        rows, broken[IS_BOT] = rows.join(listed, is_listed, "left"), F.col(_BOT).isNotNull()
     is_rejected = F.col(REJECTED)
     # Joined as text, since `array_compact` would switch off code generation for every row.
     reasons = F.split(F.concat_ws("\n", *(F.when(test, reason) for reason, test in broken.items())), "\n")
@@ -86,7 +94,7 @@ def _read_fields(logged: Mapping[str, tuple[Column, T.DataType]], timezone: str)
     return {
         "timestamp": values.as_timestamp(*logged["timestamp"], timezone),
         **{name: values.as_text(*field(name)) for name in TEXT_FIELDS},
-        **{name: values.as_number(*field(name)) for name in ("position", "watch_seconds", "duration_seconds")},
+        **{name: values.as_number(*field(name)) for name in _NUMBER_FIELDS},
         "randomized": values.as_flag(*field("randomized")),
         "clicked": values.as_flag(*logged["clicked"]) if "clicked" in logged else F.lit(True),
     }
@@ -96,7 +104,7 @@ def _with_defaults(read: Mapping[str, Column], logged: Mapping[str, object]) -> 
     return {
         **read,
         "segment": F.coalesce(read["segment"], F.lit("unknown" if "segment" in logged else "all")),
-        "position": read["position"].try_cast("int"),
+        **{name: read[name].try_cast("int") for name in ("position", "original_position")},
         "randomized": F.coalesce(read["randomized"], F.lit(False)),
         "duration_seconds": F.when(read["duration_seconds"] > 0, read["duration_seconds"]),
     }
@@ -106,12 +114,11 @@ def _broken_rules(
     logged: Mapping[str, tuple[Column, T.DataType]], read: Mapping[str, Column], has_day: Column
 ) -> dict[str, Column]:
     position, seconds = read["position"], f"a number from 0 to {MAX_SECONDS}"
+    slot = f"a whole number from 1 to {MAX_POSITION}"
     readable = {
         "timestamp": (f"a time from {EARLIEST_DAY.year} to {LATEST_DAY.year}", values.is_plausible(read["timestamp"])),
-        "position": (
-            f"a whole number from 1 to {MAX_POSITION}",
-            position.between(0, MAX_POSITION) & (F.rint(position) == position),
-        ),
+        "position": (slot, _is_whole_between(position, 0, MAX_POSITION)),
+        "original_position": (slot, _is_whole_between(read["original_position"], 1, MAX_POSITION)),
         "randomized": ("true or false", read["randomized"].isNotNull()),
         "clicked": ("true or false", read["clicked"].isNotNull()),
         "watch_seconds": (seconds, read["watch_seconds"].between(0, MAX_SECONDS)),
@@ -129,6 +136,10 @@ def _broken_rules(
     if "watch_seconds" in logged:
         rules["watch_seconds is missing on a click"] = _is_true(read["clicked"]) & blank["watch_seconds"]
     return rules
+
+
+def _is_whole_between(number: Column, low: int, high: int) -> Column:
+    return number.between(low, high) & (F.rint(number) == number)
 
 
 def _is_true(test: Column) -> Column:

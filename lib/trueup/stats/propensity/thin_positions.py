@@ -1,9 +1,8 @@
 """Lets thin, pinned and missing positions borrow from their neighbours, on the log-log scale."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from trueup.stats.propensity.counts import Flags, Floats, Ints
 
 # Clicks of flow that a position, or a run of positions, needs for a value of its own.
 MIN_CLICKS = 15
@@ -12,7 +11,7 @@ _INTERPOLATION_ERROR = 0.1
 _EXTRAPOLATION_ERROR_PER_LOG_UNIT = 0.3
 
 
-def group_positions(flow: Floats) -> NDArray[np.int64]:
+def group_positions(flow: Floats) -> Ints:
     """A group number for each position. Thin neighbours share a group, and -1 is a position in none."""
     clicks, is_exchanged = flow.sum(axis=1), (flow + flow.T).any(axis=0)
     groups: list[list[int]] = []
@@ -35,12 +34,12 @@ def group_positions(flow: Floats) -> NDArray[np.int64]:
 
 
 def spread_over_positions(
-    log_ratio: Floats, covariance: Floats, group_of: NDArray[np.int64], flow: Floats
-) -> tuple[Floats, Floats, NDArray[np.bool_]]:
+    log_ratio: Floats, covariance: Floats, group_of: Ints, weights: Floats, top: int
+) -> tuple[Floats, Floats, Flags]:
     """From the groups' ratios to the pilot: each position's log propensity, their covariance, and which stood alone."""
     log_position = np.log(np.arange(1, len(group_of) + 1))
     members = group_of == np.arange(len(log_ratio))[:, None]
-    support = members * (flow + flow.T).sum(axis=0)
+    support = members * weights
     centres = support @ log_position / support.sum(axis=1)
     log_values = log_ratio - centres
     beyond = log_position - log_position.clip(centres[0], centres[-1])
@@ -50,7 +49,7 @@ def spread_over_positions(
     is_alone = members[members.sum(axis=1) == 1].any(axis=0)
     doubt = np.where(is_alone, 0, _INTERPOLATION_ERROR + _EXTRAPOLATION_ERROR_PER_LOG_UNIT * abs(beyond))
 
-    from_top = np.eye(len(group_of)) - np.eye(len(group_of))[0]
+    from_top = np.eye(len(group_of)) - np.eye(len(group_of))[top]
     spread = blend @ covariance @ blend.T + np.diag(doubt**2)
     return from_top @ blend @ log_values, from_top @ spread @ from_top.T, is_alone
 

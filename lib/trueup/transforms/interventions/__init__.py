@@ -1,0 +1,1 @@
+"""Reduces impressions to the counts that identify a position curve."""
