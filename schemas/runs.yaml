@@ -1,5 +1,5 @@
 row: a job's run
-key: [run_id, job]
+key: [run_id, job, last_day]
 columns:
   run_id: {type: string, description: Shared by the jobs of one command}
   job: {type: string, description: The job's name}
@@ -10,6 +10,7 @@ columns:
   first_day: {type: date, required: false, description: The start of the range}
   last_day: {type: date, required: false, description: The end of the range}
   fit_id: {type: string, required: false, description: The fit that it made or applied}
+  forced: {type: boolean, description: It had `--force` and a check failed}
   rows_read: {type: bigint, required: false, min: 0, description: "`ingest` only: kept + duplicates + quarantined"}
   rows_kept: {type: bigint, required: false, min: 0, description: "`ingest` only"}
   duplicates: {type: bigint, required: false, min: 0, description: "`ingest` only"}

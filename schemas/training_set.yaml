@@ -4,6 +4,7 @@ partition: event_date
 columns:
   fit_date: {type: date, description: The date of the fit that labelled the row}
   fit_id: {type: string, description: That fit}
+  label_hash: {type: bigint, description: A hash of the settings that decide the labels and weights}
   watch_weight:
     {type: double, min: 0, max: 1000000, description: "Capped watch seconds for a click and 1 otherwise: the published weight, for the label `clicked`"}
   propensity: {type: double, min: 0.000001, max: 100, description: The slot's chance of being examined; 1 where position is not corrected}

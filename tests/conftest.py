@@ -1,5 +1,10 @@
+import shutil
+
 import pytest
 from hypothesis import HealthCheck, settings
+
+import reference
+from project import QUICK_JVM, Project
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=50, suppress_health_check=list(HealthCheck)
@@ -16,7 +21,24 @@ def spark(tmp_path_factory):
     small_data = {
         "spark.sql.shuffle.partitions": "3",
         "spark.sql.warehouse.dir": str(folder / "catalog"),
-        # Short queries end before the optimising compiler would pay for itself.
-        "spark.driver.extraJavaOptions": "-XX:+UseParallelGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=512m",
+        "spark.driver.extraJavaOptions": f"-XX:+UseParallelGC {QUICK_JVM}",
     }
     return start_spark(small_data, folder / "jvm.log")
+
+
+@pytest.fixture
+def project(spark, tmp_path):
+    return Project(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def finished(spark, tmp_path_factory):
+    """One unbroken run of the shared log, which other ways of running must agree with."""
+    project = reference.shared_project(tmp_path_factory.mktemp("finished"))
+    project.run()
+    return project
+
+
+@pytest.fixture
+def copy(finished, tmp_path):
+    return Project(shutil.copytree(finished.folder, tmp_path / "copy"))

@@ -36,7 +36,7 @@ def _fit(rows, log, method, bot_limit, swaps):
         counts = counts.unionByName(position_pairs(rows), allowMissingColumns=True)
     logs = {"path": "logs", "columns": {name: name for name in log}}
     config = Config(warehouse="unused", logs=logs, position={"method": method})
-    curves = CurveFitter(summed(counts), config, lambda: count_across_days(rows, lambda _: None), lambda: None).fit()
+    curves = CurveFitter(summed(counts), config, lambda: count_across_days(rows, lambda _: None), None).fit()
     return estimated_rows(curves, FIRST_DAY), {segment: curve.diagnostics for segment, curve in curves.items()}
 
 

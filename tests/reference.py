@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from project import Project
+
 COLUMNS = {
     "timestamp": "ts",
     "request_id": "request",
@@ -40,6 +42,13 @@ def random_log(seed, requests=2_400, days=3, slots=4):
     broken.loc[:19, "item"] = None
     broken.loc[10:, "watched"] = -1.0
     return pd.concat([log, again, engaged[engaged.item != "i7"], broken]).sample(frac=1, random_state=rng)
+
+
+SHARED_LOG = random_log(seed=3)
+
+
+def shared_project(folder, log=SHARED_LOG, **settings):
+    return Project(folder).write_days(log).configure(COLUMNS, {"date_partition": "dt"}, **settings)
 
 
 def impressions(log):

@@ -7,6 +7,8 @@ from importlib.resources import files
 from ruamel.yaml import YAML
 
 _SCHEMAS = "trueup.schemas"
+# Raise this, with a migration, when a table changes in a way that its readers or writers must know of.
+FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,10 @@ class Contract:
         """The Spark schema of some of the columns, as DDL."""
         types = {column.name: column.type for column in self.columns}
         return ", ".join(f"`{name}` {types[name]}" for name in names)
+
+
+def table_names() -> list[str]:
+    return sorted(file.name.removesuffix(".yaml") for file in files(_SCHEMAS).iterdir() if file.name.endswith(".yaml"))
 
 
 @cache

@@ -14,6 +14,10 @@ class UsageError(TrueupError):
     exit_code = 2
 
 
+class UnreadableFile(UsageError):
+    """The configuration is right, and a file of the logs is broken."""
+
+
 class Refusal(TrueupError):
     """The data failed a check, or cannot identify a bias."""
 

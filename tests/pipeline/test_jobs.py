@@ -1,40 +1,18 @@
 import json
 import shutil
-import subprocess
-
-import pandas as pd
-import pytest
 
 import reference
-from project import ROOT, Project, in_order
+from project import ROOT, assert_same_rows, assert_succeeds
 from trueup.graph import JOBS
 
-LOG = reference.random_log(seed=3)
+LOG = reference.SHARED_LOG
 LAST_DAY = ["--from", "2026-03-03", "--to", "2026-03-03"]
 
 
-def configured(folder, log=LOG):
-    return Project(folder).write_days(log).configure(reference.COLUMNS, {"date_partition": "dt"})
-
-
-@pytest.fixture(scope="module")
-def finished(spark, tmp_path_factory):
-    project = configured(tmp_path_factory.mktemp("finished"))
-    project.run()
-    return project
-
-
-@pytest.fixture
-def copy(finished, tmp_path):
-    return Project(shutil.copytree(finished.folder, tmp_path / "copy"))
-
-
-def assert_same_rows(left, right, table="training_set"):
-    pd.testing.assert_frame_equal(in_order(left.table(table)), in_order(right.table(table)), check_exact=True)
-
-
-def test_jobs_alone_give_the_rows_of_one_run_whatever_the_row_order(finished, tmp_path):
-    project = configured(tmp_path, LOG[::-1])
+def test_jobs_alone_give_the_rows_of_one_run_whatever_the_order_files_and_duplicates(finished, tmp_path):
+    project = reference.shared_project(tmp_path, LOG[::-1])
+    again = LOG.dropna().query("watched >= 0 and ts < '2026-03-02'").head(900)
+    again.to_parquet(tmp_path / "logs" / "dt=2026-03-01" / "again.parquet", index=False)
     project.run("ingest")
     too_early = project.attempt("training-set")
     assert too_early.code == 2
@@ -44,16 +22,17 @@ def test_jobs_alone_give_the_rows_of_one_run_whatever_the_row_order(finished, tm
     assert_same_rows(project, finished)
 
 
-def test_a_daily_run_counts_only_its_own_day_and_agrees_with_a_backfill(finished, tmp_path):
-    project = configured(tmp_path)
-    project.run("run", "--to", "2026-03-02")
-    outcome = project.run("run", *LAST_DAY)
+def test_rolling_gives_the_rows_of_daily_runs_which_count_only_their_own_day(spark, tmp_path):
+    daily, rolling = (reference.shared_project(tmp_path / name, window_days=2) for name in ("daily", "rolling"))
+    daily.run("run", "--from", "2026-03-02", "--to", "2026-03-02")
+    outcome = daily.run("run", *LAST_DAY)
     assert outcome.job("ingest")["rows_read"] == (LOG.ts.dt.day == 3).sum()
     assert [outcome.job(job)["details"]["days_counted"] for job in ("propensity", "duration", "frequency")] == [1, 1, 1]
-    daily, whole = (each.table("training_set").query("event_date.dt.day == 3") for each in (project, finished))
-    assert len(daily) == outcome.job("ingest")["rows_kept"]
-    pd.testing.assert_frame_equal(in_order(daily), in_order(whole), check_exact=True)
-    assert project.table("propensities").fit_date.nunique() == 2
+    rolling.run("run", "--from", "2026-03-02", "--to", "2026-03-03", "--rolling")
+    assert_same_rows(rolling, daily)
+    rows = rolling.table("training_set")
+    assert (rows.fit_date == rows.event_date).all()
+    assert rows.fit_id.nunique() == 2
 
 
 def test_a_rerun_replaces_its_own_rows(finished, copy):
@@ -88,14 +67,14 @@ def test_a_day_that_left_the_logs_is_not_erased(finished, copy):
     shutil.rmtree(copy.folder / "logs" / "dt=2026-03-02")
     outcome = copy.attempt()
     assert outcome.code == 3
-    assert "no longer hold a valid row for 2026-03-02" in outcome.error
+    assert "2026-03-02 has " in outcome.error
+    assert "the logs now give 0" in outcome.error
     assert copy.version("impressions") == finished.version("impressions")
 
 
-def test_spark_submit_gives_the_same_fit(finished, copy):
+def test_a_job_through_spark_submit_gives_the_same_fit(finished, copy):
     shutil.rmtree(copy.warehouse / "item_frequencies")
-    command = ["spark-submit", ROOT / "jobs" / "frequency.py", "-c", copy.config, "--json", *LAST_DAY]
-    submitted = subprocess.run(command, capture_output=True, text=True, cwd=copy.folder)
-    assert submitted.returncode == 0, submitted.stdout + submitted.stderr
-    assert json.loads(submitted.stdout.splitlines()[-1])["status"] == "succeeded"
+    submitted = copy.start("--json", *LAST_DAY, command=["spark-submit", ROOT / "jobs" / "frequency.py"])
+    assert_succeeds(submitted)
+    assert json.loads(submitted.log.read_text().splitlines()[-1])["status"] == "succeeded"
     assert_same_rows(copy, finished, "item_frequencies")

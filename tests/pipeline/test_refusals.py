@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 import reference
@@ -13,6 +14,9 @@ LOG = reference.random_log(seed=4, requests=600, days=1)
         ({"watch_seconds": "watched /"}, 2, "logs.columns.watch_seconds"),
         ({"position": "rank - 1"}, 3, "The ranks seem to start at 0"),
         ({"watch_seconds": "watched * 1000"}, 3, "Divide milliseconds by 1000"),
+        ({"duration_seconds": "20 * 1000"}, 3, "Is `duration_seconds` in milliseconds"),
+        ({"timestamp": "to_utc_timestamp(timestamp_micros(ts div 1000), 'Paris')"}, 2, "cannot be evaluated"),
+        ({"timestamp": "to_timestamp(request, 'YYYY-MM-DD')"}, 2, "YYYY"),
         ({"timestamp": "'03/04/2026'"}, 3, "rows have no day"),
     ],
 )
@@ -29,18 +33,31 @@ def test_a_range_outside_the_logs(project):
     assert "holds no impressions" in outcome.error
 
 
+def test_a_stray_late_click_cannot_take_over_decayed_frequencies(project):
+    stray = LOG.dropna().query("click and watched > 0").head(1).assign(ts=pd.Timestamp("2026-12-01"))
+    project.write_days(pd.concat([LOG, stray])).configure(reference.COLUMNS, frequency={"half_life_days": 7})
+    assert "The last clicks, on 2026-12-01, outweigh the rest" in project.attempt("frequency").error
+
+
+def test_a_bad_spark_setting_is_named(project):
+    process = project.configure(reference.COLUMNS, spark={"spark.sql.shuffle.partitions": "auto"}).start()
+    assert process.wait(120) == 2
+    assert "spark.sql.shuffle.partitions" in process.log.read_text()
+
+
 def test_missing_logs(project):
     outcome = project.configure(reference.COLUMNS).attempt()
     assert outcome.code == 2
     assert str(project.folder / "logs") in outcome.error
 
 
-def test_a_truncated_file_is_named(project):
+@pytest.mark.parametrize("name", ["a.parquet", "zz.parquet"])
+def test_a_truncated_file_is_named(project, name):
     folder = project.write_days(LOG).folder / "logs" / "dt=2026-03-01"
-    (folder / "zz.parquet").write_bytes((folder / "part.parquet").read_bytes()[:2000])
+    (folder / name).write_bytes((folder / "part.parquet").read_bytes()[:2000])
     outcome = project.configure(reference.COLUMNS).attempt()
     assert outcome.code == 2
-    assert "zz.parquet" in outcome.error
+    assert name in outcome.error
     assert len(outcome.error.splitlines()) < 8
 
 

@@ -8,8 +8,8 @@ from pyspark.sql.functions import lit
 import reference
 from project import Project, in_order
 from trueup.config import load_config
-from trueup.errors import UsageError
-from trueup.lake.sources import naming_unreadable_files
+from trueup.errors import Refusal, UsageError
+from trueup.lake.sources import naming_unreadable_input
 from trueup.steps.context import Job, JobRecord, Run
 from trueup.steps.logs import open_logs
 from trueup.transforms.mapping import RAW, REASONS, REJECTED, SOURCE_FILE
@@ -20,11 +20,11 @@ IN_MICROSECONDS = LOG.assign(ts=LOG.ts.dt.tz_localize("UTC").dt.as_unit("us"))
 COLUMNS = reference.COLUMNS | {"watch_seconds": "watched / 2"}
 
 
-def read(spark, folder, **source):
-    project = Project(folder).configure(COLUMNS, {"keep": ["price"], **source})
-    with naming_unreadable_files():
+def read(spark, folder, columns=COLUMNS, published=None, **source):
+    project = Project(folder).configure(columns, {"keep": ["price"], **source})
+    with naming_unreadable_input():
         job = Job(Run(spark, load_config(project.config)), JobRecord("ingest"))
-        return open_logs(job, lambda _: lit(True), {}).rows.toArrow().to_pandas()
+        return open_logs(job, lambda _: lit(True), published or {}).rows.toArrow().to_pandas()
 
 
 def comparable(rows):
@@ -100,3 +100,35 @@ def test_a_reordered_header_never_swaps_columns(spark, tmp_path):
     LOG[list(LOG)[::-1]].to_csv(tmp_path / "logs" / "b.csv", index=False)
     with pytest.raises(UsageError, match="header"):
         read(spark, tmp_path)
+
+
+def test_a_file_beside_partition_folders_is_not_skipped(spark, tmp_path):
+    Project(tmp_path).write_days(LOG)
+    LOG.to_parquet(tmp_path / "logs" / "late.parquet")
+    with pytest.raises(UsageError, match=r"late\.parquet lies beside"):
+        read(spark, tmp_path)
+
+
+def test_a_column_that_the_newest_file_added_is_found(spark, tmp_path):
+    is_new = LOG.ts.dt.day == 3
+    Project(tmp_path).write_days(LOG[~is_new].drop(columns="price")).write_days(LOG[is_new])
+    assert read(spark, tmp_path).price.count() == is_new.sum()
+
+
+def test_text_is_compared_with_a_number_as_a_number(spark, tmp_path):
+    LOG.assign(ratio=["N/A", *["0.5"] * (len(LOG) - 1)]).to_parquet(tmp_path / "log.parquet")
+    assert read(spark, tmp_path, COLUMNS | {"clicked": "ratio > 0"}, path="log.parquet").clicked.sum() == len(LOG) - 1
+
+
+def test_versions_in_a_csv_stay_text(spark, tmp_path):
+    LOG.assign(app=["1.1", *["1.10"] * (len(LOG) - 1)]).to_csv(tmp_path / "log.csv", index=False)
+    rows = read(spark, tmp_path, path="log.csv", keep=["app"], where="app = '1.10'")
+    assert rows.app.tolist() == ["1.10"] * (len(LOG) - 1)
+
+
+def test_a_kept_column_keeps_its_published_type_where_nothing_is_lost(spark, tmp_path):
+    LOG.assign(age=31.0).to_csv(tmp_path / "log.csv", index=False)
+    published = {"age": "bigint", "price": "bigint"}
+    assert read(spark, tmp_path, published=published, path="log.csv", keep=["age"]).age.dtype == "int64"
+    with pytest.raises(Refusal, match="`price` is double in these logs and bigint"):
+        read(spark, tmp_path, published=published, path="log.csv")

@@ -40,12 +40,14 @@ def test_the_time_zone_cuts_the_days(spark):
 
 
 def test_what_is_no_time_has_no_day(spark):
-    assert set(read(spark, values.as_day, ["03/04/2026", "12:30", "2026", "0", "-5", "2026-02-30", "", None])) == {None}
+    assert set(
+        read(spark, values.as_day, ["03/04/2026", "12:30", "2026", "0", "-5", "2026-02-30", "2026030210", "", None])
+    ) == {None}
 
 
 def test_ids(spark):
     assert read(spark, values.as_text, [7.0, 7.5, float("nan"), 1e15]) == ["7", "7.5", None, "1000000000000000"]
-    assert read(spark, values.as_text, ["007", " ", "NA"]) == ["007", None, "NA"]
+    assert read(spark, values.as_text, ["007", " ", "NA", "7.0", "v1.0"]) == ["007", None, "NA", "7", "v1.0"]
     assert read(spark, values.as_text, [2**53 + 1]) == ["9007199254740993"]
 
 

@@ -34,6 +34,12 @@ def test_wrong_days_exit_2(days, capsys):
     assert days[1] in capsys.readouterr().err
 
 
+def test_a_range_past_the_limit_is_refused_before_spark_starts(capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["run", "--from", "1990-01-01", "--to", "2026-01-01"])
+    assert "at most 10,000 days" in capsys.readouterr().err
+
+
 def test_the_demo_never_overwrites_a_users_files(tmp_path):
     (tmp_path / "trueup.yaml").write_text("mine")
     assert main(["demo", str(tmp_path)]) == 2
@@ -41,7 +47,7 @@ def test_the_demo_never_overwrites_a_users_files(tmp_path):
 
 
 def test_every_job_has_a_spark_submit_script():
-    for name in ["run", *JOBS]:
+    for name in ["run", "status", "maintain", *JOBS]:
         assert f'main(["{name}"' in (ROOT / "jobs" / f"{name.replace('-', '_')}.py").read_text()
 
 

@@ -38,7 +38,9 @@ def test_a_file_saved_on_windows(tmp_path, encoding):
         (MINIMAL + "position: {max_ipw: .nan}", "position.max_ipw"),
         (MINIMAL + "warehouse: again", "not valid YAML"),
         (MINIMAL.replace("warehouse: w", "warehouse: logs/w"), "inside logs.path"),
-        ("", "warehouse: this key is required"),
+        ("", "logs: this key is required"),
+        (MINIMAL + "catalog: recs", "`warehouse` or `catalog`"),
+        (MINIMAL + "maintenance: {keep_days: 7}", "would delete days that fits read"),
     ],
 )
 def test_a_mistake_is_named(tmp_path, text, cause):

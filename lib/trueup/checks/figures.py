@@ -15,13 +15,14 @@ from trueup.frames import quoted
 
 @dataclass(frozen=True)
 class Check:
-    """A measured value and the bounds that it must lie in."""
+    """A measured value and its bounds. `--force` overrides a forcible check, which judges what is plausible."""
 
     name: str
     value: float
     min: float | None = None
     max: float | None = None
     advice: str = ""
+    forcible: bool = False
 
 
 @dataclass(frozen=True)

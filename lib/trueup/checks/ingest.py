@@ -1,7 +1,7 @@
 """Checks on a run's logs as a whole, for faults that no single row shows."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
 
@@ -15,6 +15,7 @@ from trueup.limits import MAX_SEGMENTS
 LARGE_DAY_ROWS = 1_000
 # Milliseconds read as seconds put most plays far past this many durations. Real loops put a few there.
 _IMPOSSIBLE_PLAYS = 20
+_PLAYS_TO_JUDGE = 20
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Rejections:
         )
 
 
-def impression_measures() -> dict[str, Column]:
+def impression_measures(config: Config) -> dict[str, Column]:
     clicked, watched, duration = F.col("clicked"), F.col("watch_seconds"), F.col("duration_seconds")
     return {
         "clicks": F.count_if(clicked),
@@ -44,6 +45,7 @@ def impression_measures() -> dict[str, Column]:
         "rows with a duration": F.count(duration),
         "timed plays": F.count_if(clicked & (watched > 0) & duration.isNotNull()),
         "impossible plays": F.count_if(clicked & (watched > duration * _IMPOSSIBLE_PLAYS)),
+        "real plays": F.count_if(clicked & (watched > 0) & (watched >= duration * config.checks.min_completion)),
     }
 
 
@@ -54,12 +56,12 @@ def quarantine_checks(
     read = {day: rows - rejected.bots_by_day[day] for day, rows in read.items()}
     limit, undated = config.checks.max_quarantined_share, read.get(None, 0) * (1 - share_of_log)
     share = (rejected.by_day.total() - undated) / max(sum(read.values()) - undated, 1)
-    yield Check("share of rows quarantined", share, max=limit, advice=rejected.advice())
+    yield Check("share of rows quarantined", share, max=limit, advice=rejected.advice(), forcible=True)
     large_days = {day: rejected.by_day[day] / rows for day, rows in read.items() if day and rows >= LARGE_DAY_ROWS}
     if large_days:
         worst = max(large_days, key=lambda day: large_days[day])
         advice = f"The day is {worst}. " + (rejected.advice() if share <= limit else "")
-        yield Check("share of a day's rows quarantined", large_days[worst], max=limit, advice=advice)
+        yield Check("share of a day's rows quarantined", large_days[worst], max=limit, advice=advice, forcible=True)
 
 
 def impression_checks(figures: Figures, rejected: Rejections, config: Config) -> Iterator[Check]:
@@ -69,6 +71,7 @@ def impression_checks(figures: Figures, rejected: Rejections, config: Config) ->
         rejected.clicks / max(rejected.clicks + clicks, 1),
         max=max(0.5, config.checks.max_quarantined_share),
         advice="The reasons are those of the quarantined rows. " + rejected.advice(),
+        forcible=True,
     )
     yield Check(
         "rows at position 0 for each row at position 1",
@@ -81,18 +84,19 @@ def impression_checks(figures: Figures, rejected: Rejections, config: Config) ->
         figures.total("impossible plays") / max(figures.total("timed plays"), 1),
         max=0.5,
         advice="`watch_seconds` and `duration_seconds` must both be in seconds. Divide milliseconds by 1000.",
+        forcible=True,
     )
+    if figures.total("timed plays") >= _PLAYS_TO_JUDGE:
+        yield Check(
+            "share of plays that reach min_completion of the duration",
+            figures.total("real plays") / figures.total("timed plays"),
+            min=0.05,
+            advice="Is `duration_seconds` in milliseconds? Divide it by 1000, or lower `checks.min_completion`.",
+            forcible=True,
+        )
     if config.has_durations and figures.by_day:
         advice = "Check `duration_seconds`, and that the catalogue spells item ids as the logs do."
-        yield Check("rows with a duration", figures.total("rows with a duration"), min=1, advice=advice)
-
-
-def erasure_check(emptied_days: Collection[date]) -> Check:
-    advice = (
-        f"The logs no longer hold a valid row for {', '.join(map(str, sorted(emptied_days)[:5]))}. "
-        "Restore them, or leave those days out of --from and --to."
-    )
-    return Check("published days that would be erased", len(emptied_days), max=0, advice=advice)
+        yield Check("rows with a duration", figures.total("rows with a duration"), min=1, advice=advice, forcible=True)
 
 
 def emptiness_check(rows_kept: int) -> Check:

@@ -6,9 +6,9 @@ import sys
 import tempfile
 import time
 from argparse import Namespace
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import date
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,16 +23,31 @@ _DEMO_ROWS = 420_000
 
 
 def execute(arguments: Namespace) -> None:
-    {"demo": _demo, "jars": _jars}.get(arguments.command, _jobs)(arguments)
+    {"demo": _demo, "jars": _jars, "status": _status}.get(arguments.command, _jobs)(arguments)
 
 
 def _jobs(arguments: Namespace) -> None:
     config = load_config(arguments.config)
     from trueup.cli.summary import summarise, summary_text
+    from trueup.steps.pipeline import run_jobs, run_maintenance
 
-    names = JOBS if arguments.command == "run" else [arguments.command]
-    summary = summarise(_run(config, names, _progress(), arguments.first_day, arguments.last_day))
+    with _started(config, arguments, _progress()) as run:
+        if arguments.command == "maintain":
+            run_maintenance(run)
+        else:
+            run_jobs(run, JOBS if arguments.command == "run" else [arguments.command])
+    summary = summarise(run)
     print(json.dumps(summary, default=str) if arguments.json else summary_text(summary))
+
+
+def _status(arguments: Namespace) -> None:
+    config = load_config(arguments.config)
+    from trueup.cli.summary import status_text
+    from trueup.steps.status import day_statuses
+
+    with _started(config, arguments, _progress()) as run:
+        days = [asdict(day) for day in day_statuses(run)]
+    print(json.dumps({"status": "succeeded", "days": days}, default=str) if arguments.json else status_text(days))
 
 
 def _demo(arguments: Namespace) -> None:
@@ -40,13 +55,15 @@ def _demo(arguments: Namespace) -> None:
     from trueup.lake.java import find_java
     from trueup.simulate.logs import CONFIGURATION, write_logs
     from trueup.steps.demo import compare_with_truth
+    from trueup.steps.pipeline import run_jobs
 
     find_java()
     progress, folder = _progress(), arguments.folder
     _refuse_foreign_folder(folder, CONFIGURATION)
     progress(f"simulating {_DEMO_ROWS:,} impressions in {folder}")
     planted = write_logs(folder, _DEMO_ROWS)
-    run = _run(load_config(folder / "trueup.yaml"), JOBS, progress)
+    with _started(load_config(folder / "trueup.yaml"), arguments, progress) as run:
+        run_jobs(run, JOBS)
     summary, comparisons = summarise(run), compare_with_truth(run, planted)
     if arguments.json:
         truth = {name: comparison.table.to_dict("records") for name, comparison in comparisons.items()}
@@ -70,22 +87,20 @@ def _refuse_foreign_folder(folder: Path, demo_configuration: str) -> None:
         raise UsageError(f"{folder} holds files that the demo could overwrite. Name a new or empty folder.")
 
 
-def _run(
-    config: Config,
-    names: Collection[str],
-    progress: Callable[[str], None],
-    first_day: date | None = None,
-    last_day: date | None = None,
-) -> "Run":
+@contextmanager
+def _started(config: Config, arguments: Namespace, progress: Callable[[str], None]) -> Iterator["Run"]:
     from trueup.steps.application import start_application
     from trueup.steps.context import Run
-    from trueup.steps.pipeline import run_jobs
 
+    given = {
+        name: value
+        for name in ("first_day", "last_day", "rolling", "force", "require_last_day")
+        if (value := vars(arguments).get(name))
+    }
     with _jvm_log() as jvm_log:
-        run = Run(start_application(config, jvm_log), config, first_day, last_day, progress)
+        run = Run(start_application(config, jvm_log), config, progress=progress, **given)
         progress("Spark is ready")
-        run_jobs(run, names)
-    return run
+        yield run
 
 
 @contextmanager

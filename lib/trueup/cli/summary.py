@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from trueup.days import DayRange
 from trueup.steps.context import Run
 from trueup.steps.demo import Comparison
 from trueup.steps.runs import describe_job
 
 Summary = dict[str, Any]
 
-_SHARED_FIELDS = ["run_id", "first_day", "last_day", "fit_id", "config_fingerprint"]
+_SHARED_FIELDS = ["run_id", "config_fingerprint"]
 _SHOWN_POSITIONS, _SHOWN_SEGMENTS = 10, 8
 
 
@@ -17,20 +18,37 @@ def summarise(run: Run) -> Summary:
     jobs = [describe_job(run, record) for record in run.records]
     return {
         "status": "succeeded",
-        "warehouse": run.config.warehouse,
+        "warehouse": run.config.warehouse or run.config.catalog,
+        "first_day": run.first_day,
+        "last_day": run.last_day,
+        "fit_id": jobs[-1]["fit_id"],
         **{name: jobs[0][name] for name in _SHARED_FIELDS},
         "jobs": [{name: value for name, value in job.items() if name not in _SHARED_FIELDS} for job in jobs],
     }
 
 
 def summary_text(summary: Summary) -> str:
-    lines = [f"{summary['first_day']} to {summary['last_day']}, fit {summary['fit_id']}"]
+    lines: list[str] = []
     for job in summary["jobs"]:
+        heading = f"{DayRange(job['first_day'], job['last_day'])}, fit {job['fit_id']}"
+        if job["fit_id"] and heading not in lines:
+            lines.append(heading)
         facts = [f"skipped: {job['message']}"] if job["status"] == "skipped" else list(_FACTS[job["job"]](job))
         labels = [job["job"]] + [""] * len(facts + job["details"]["notes"])
         lines += [f"  {label:<13} {fact}" for label, fact in zip(labels, facts + job["details"]["notes"], strict=False)]
-    checks = sum(len(job["checks"]) for job in summary["jobs"])
-    return "\n".join([*lines, f"{checks} checks passed. The tables are in {summary['warehouse']}"])
+    checks = sum(check["passed"] for job in summary["jobs"] for check in job["checks"])
+    return "\n".join([*lines, f"{checks} checks passed. " * bool(checks) + f"The tables are in {summary['warehouse']}"])
+
+
+def status_text(days: list[Summary]) -> str:
+    if not days:
+        return "Neither the logs nor the tables hold a day in this range."
+    counts = ["log_rows", "impressions", "quarantined", "training_rows"]
+    lines = [f"{'day':<11}{'state':<8}" + "".join(f"{name:>15}" for name in counts)]
+    for day in days:
+        numbers = "".join(f"{day[name]:>15,}" for name in counts)
+        lines.append(f"{day['day']} {day['state']:<8}{numbers}  {day['reason']}".rstrip())
+    return "\n".join(lines)
 
 
 def comparison_text(comparison: Comparison) -> str:
@@ -66,12 +84,19 @@ def _curve_diagnostics(curve: Summary) -> Iterator[str]:
         yield "drift test: {standard_errors:+.1f} standard errors; days used: {days_used}".format(**drift)
 
 
+def _maintain(job: Summary) -> Iterator[str]:
+    yield "{files_merged:,} fewer files; {fits_deleted:,} unused fits deleted".format(**job["details"])
+    if oldest_kept := job["details"]["days_deleted_before"]:
+        yield f"days before {oldest_kept} deleted"
+
+
 def _template(text: str) -> Callable[[Summary], Iterator[str]]:
     return lambda job: iter([text.format(**job, **job["details"])])
 
 
 _FACTS: dict[str, Callable[[Summary], Iterator[str]]] = {
     "ingest": _ingest,
+    "maintain": _maintain,
     "propensity": _propensity,
     "duration": _template(
         "{buckets} buckets from {clicks:,} clicks, {clicks_of_unknown_duration:,} of unknown duration"

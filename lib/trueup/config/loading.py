@@ -57,9 +57,11 @@ def _check_carried_names(names: list[str]) -> None:
 
 
 def _with_absolute_paths(config: Config, folder: Path) -> Config:
-    warehouse = config.warehouse if _URI.match(config.warehouse) else str(_absolute(config.warehouse, folder))
+    warehouse = config.warehouse
+    if warehouse and not _URI.match(warehouse):
+        warehouse = str(_absolute(warehouse, folder))
     logs = _located(config.logs, folder)
-    if logs.path and Path(warehouse).is_relative_to(logs.path):
+    if logs.path and warehouse and Path(warehouse).is_relative_to(logs.path):
         raise UsageError(
             f"The warehouse is inside logs.path ({logs.path}) and would be read as logs. Move one of them."
         )

@@ -129,10 +129,23 @@ class Frequency(Section):
 
 class Checks(Section):
     max_quarantined_share: float = Field(default=0.05, ge=0, le=1)
+    max_lost_share: float = Field(default=0.2, ge=0, le=1)
+    min_completion: float = Field(default=0.005, ge=0, le=1)
+    max_volume_change: float = Field(default=3.0, ge=1)
+    max_click_rate_change: float = Field(default=2.0, ge=1)
+    max_watch_change: float = Field(default=3.0, ge=1)
+    max_curve_change: float = Field(default=0.3, ge=0)
+
+
+class Maintenance(Section):
+    keep_days: int | None = Field(default=None, ge=1, le=36_500)
+    keep_fit_days: int = Field(default=90, ge=0, le=36_500)
+    grace_hours: float = Field(default=168.0, ge=0, le=100_000)
 
 
 class Config(Section):
-    warehouse: Expression
+    warehouse: Expression | None = None
+    catalog: Expression | None = None
     logs: Logs
     items: Items | None = None
     timezone: str = "UTC"
@@ -141,7 +154,20 @@ class Config(Section):
     duration: Duration = Duration()
     frequency: Frequency = Frequency()
     checks: Checks = Checks()
+    maintenance: Maintenance = Maintenance()
     spark: dict[str, Text] = {}
+
+    @model_validator(mode="after")
+    def _has_one_home(self) -> Self:
+        if (self.warehouse is None) == (self.catalog is None):
+            raise ValueError("set `warehouse` or `catalog`, and only one of them")
+        return self
+
+    @model_validator(mode="after")
+    def _keeps_the_window(self) -> Self:
+        if (self.maintenance.keep_days or self.window_days) < self.window_days:
+            raise ValueError("`maintenance.keep_days` is less than `window_days`, and would delete days that fits read")
+        return self
 
     @field_validator("timezone")
     @classmethod
@@ -174,6 +200,13 @@ class Config(Section):
         sources = [self.logs, self.catalogue]
         readings = [s and s.model_dump(exclude={"path", "table", "format"}, exclude_defaults=True) for s in sources]
         return fingerprint(readings, self.timezone)
+
+    @property
+    def label_hash(self) -> int:
+        """The settings that decide a training row's labels and weights, which carried columns do not."""
+        logs = self.logs.model_copy(update={"keep": [], "labels": []})
+        position = self.position.model_copy(update={"max_carry_days": Position().max_carry_days})
+        return self.model_copy(update={"logs": logs, "position": position}).row_hash
 
     @property
     def curve_hash(self) -> int:

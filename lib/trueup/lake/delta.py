@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 
-from trueup.frames import quoted
-
 _NO_TABLE = {
     "DELTA_MISSING_DELTA_TABLE",
     "DELTA_ONLY_OPERATION",
@@ -15,6 +13,7 @@ _NO_TABLE = {
     "DELTA_TABLE_ONLY_OPERATION",
     "EXPECT_TABLE_NOT_VIEW.NO_ALTERNATIVE",
     "PATH_NOT_FOUND",
+    "SCHEMA_NOT_FOUND",
     "TABLE_OR_VIEW_NOT_FOUND",
 }
 
@@ -34,10 +33,3 @@ def latest_version(spark: SparkSession, table_identifier: str) -> int | None:
             return None
         raise
     return int(history[0].version) if history else None
-
-
-def read_delta(spark: SparkSession, path: str) -> Snapshot | None:
-    version = latest_version(spark, f"delta.{quoted(path)}")
-    if version is None:
-        return None
-    return Snapshot(spark.read.format("delta").option("versionAsOf", version).load(path), version)

@@ -40,9 +40,12 @@ class Listing:
         """Left alone, Spark skips plain subfolders without a word, and drops the `key=value` folders of a glob."""
         root = without_escapes(_FROM_FIRST_WILDCARD.sub("", self.path))
         depth = len(PurePosixPath(_SCHEME_AND_HOST.sub("", root)).parts)
-        folders = {part for file in self.files for part in _path_of(file).parts[depth:-1]}
+        folders_of = {file: _path_of(file).parts[depth:-1] for file in self.files}
+        folders = {part for parts in folders_of.values() for part in parts}
         if any("=" not in folder for folder in folders):
             return {"recursiveFileLookup": "true"}
+        if folders and (stray := next((file for file, parts in folders_of.items() if not parts), None)):
+            raise UsageError(f"{stray} lies beside `key=value` folders, where Spark would skip it. Move it into one.")
         return {"basePath": root} if folders else {}
 
 
@@ -51,6 +54,11 @@ def list_files(spark: SparkSession, path: str) -> Listing:
     if not files:
         raise UsageError(f"{path} holds no files with data. Check `path`.")
     return Listing(path, sorted(files))
+
+
+def as_glob(uri: str) -> str:
+    """One listed file, as a path that Spark reads literally."""
+    return re.sub(r"[*?\[\]{}\\]", r"\\\g<0>", unquote(uri))
 
 
 def without_escapes(glob: str) -> str:

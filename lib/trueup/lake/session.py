@@ -9,6 +9,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from py4j.protocol import Py4JJavaError
 from pyspark import SparkConf, SparkContext
 from pyspark.sql import SparkSession
 
@@ -23,12 +24,27 @@ def start_spark(user_settings: Mapping[str, str], jvm_log: Path) -> SparkSession
     for key in settings.REQUIRED.keys() & user_settings.keys():
         if user_settings[key] != settings.REQUIRED[key]:
             raise UsageError(f"The rows depend on {key} being {settings.REQUIRED[key]}. Remove it from `spark`.")
-    spark = SparkSession.getActiveSession() or _new_session(user_settings, jvm_log)
+    if url := user_settings.get("spark.remote") or os.environ.get("SPARK_REMOTE"):
+        spark = _connect(url, user_settings)
+    else:
+        spark = SparkSession.getActiveSession() or _new_session(user_settings, jvm_log)
     for key, value in settings.REQUIRED.items():
         spark.conf.set(key, value)
     # PySpark logs each analysis error as JSON, even when the caller handles it.
     for logger in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):
         logging.getLogger(logger).disabled = True
+    return spark
+
+
+def _connect(url: str, user_settings: Mapping[str, str]) -> SparkSession:
+    """The server has started already, with Delta, so only a session's own settings can be given."""
+    try:
+        spark = SparkSession.builder.remote(url).getOrCreate()
+    except ImportError as error:
+        raise UsageError(f"Spark Connect needs `pip install 'trueup[connect]'`: {error}") from error
+    for key, value in {**settings.DEFAULTS, **user_settings}.items():
+        if key.startswith("parquet.") or (spark.conf.isModifiable(key) and ".catalog." not in key):
+            spark.conf.set(key, value)
     return spark
 
 
@@ -43,7 +59,20 @@ def _new_session(user_settings: Mapping[str, str], jvm_log: Path) -> SparkSessio
         conf.setIfMissing(key, value)
     _extend(conf, "spark.sql.extensions", [settings.DELTA_EXTENSION])
     _load_delta(conf)
-    return SparkSession.builder.config(conf=conf).getOrCreate()
+    try:
+        _check_sql_settings(conf)
+        return SparkSession.builder.config(conf=conf).getOrCreate()
+    except Py4JJavaError as error:
+        cause = error.java_exception.getMessage()
+        raise UsageError(f"Spark did not start. Check the `spark` settings. Java said:\n{cause}") from error
+
+
+def _check_sql_settings(conf: SparkConf) -> None:
+    """Once a session holds a bad SQL setting, PySpark loops for ever in trying to describe the error."""
+    jvm: Any = SparkContext._jvm
+    scratch = jvm.org.apache.spark.sql.internal.SQLConf()
+    for key, value in conf.getAll():
+        scratch.setConfString(key, value)
 
 
 def _launch_jvm(user_settings: Mapping[str, str], jvm_log: Path) -> None:

@@ -30,6 +30,8 @@ DEFAULTS = {
     "spark.log.level": "ERROR",
     "spark.ui.showConsoleProgress": "false",
     "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+    # With this flag, hadoop-aws 3.4.2 and later asks S3 to refuse a commit that another writer has just made.
+    "spark.hadoop.fs.s3a.performance.flags": "create",
     # Writing Parquet is the largest cost of a run, and these halve it.
     "spark.sql.parquet.compression.codec": "zstd",
     "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
@@ -40,6 +42,8 @@ DEFAULTS = {
     "spark.sql.maxConcurrentOutputFileWriters": "16",
     # Recording each Column's call site costs several round trips to the JVM.
     "spark.python.sql.dataFrameDebugging.enabled": "false",
+    # A rolling run repeats each query for every day, and has more of them than the default cache holds.
+    "spark.sql.codegen.cache.maxEntries": "2000",
     # Lets a small cached aggregate shrink to a few partitions, and so to a few files.
     "spark.sql.optimizer.canChangeCachedPlanOutputPartitioning": "true",
 }
@@ -52,7 +56,11 @@ LOCAL_DEFAULTS = {
     "spark.databricks.delta.snapshotPartitions": "1",
     # One machine lists its own disk faster than it schedules tasks to do so.
     "spark.sql.sources.parallelPartitionDiscovery.threshold": "100000",
+    "spark.sql.sources.parallelPartitionDiscovery.parallelism": str(os.cpu_count() or 1),
 }
+
+# Spark's default catalog forgets its tables when the application ends.
+CATALOG_DEFAULTS = {"spark.sql.catalogImplementation": "hive"}
 
 # Only a JVM that trueup starts can take these.
 LAUNCH_DEFAULTS = {"spark.driver.memory": "4g"}

@@ -14,3 +14,10 @@ def day_weights(positives: Mapping[date, int], half_life_days: float | None) -> 
     anchor = max(day for day, count in positives.items() if count > 0)
     halvings = {day: max((anchor - day).days, 0) / half_life_days for day in positives}
     return {day: 0.5 ** min(count, _MOST_HALVINGS) for day, count in halvings.items()}
+
+
+def effective_positives(positives: Mapping[date, int], half_life_days: float) -> float:
+    """How many positives of equal weight would be as precise as the decayed ones."""
+    weights = day_weights(positives, half_life_days)
+    weight = sum(count * weights[day] for day, count in positives.items())
+    return weight**2 / sum(count * weights[day] ** 2 for day, count in positives.items())

@@ -8,8 +8,10 @@ from pyspark.sql import SparkSession
 from trueup.checks.suite import warm_up
 from trueup.config import Config
 from trueup.lake.session import start_spark
+from trueup.lake.settings import CATALOG_DEFAULTS
 
 
 def start_application(config: Config, jvm_log: Path) -> SparkSession:
     Thread(target=warm_up, daemon=True).start()
-    return start_spark(config.spark, jvm_log)
+    uses_catalog = config.catalog or config.logs.table or (config.catalogue and config.catalogue.table)
+    return start_spark({**(CATALOG_DEFAULTS if uses_catalog else {}), **config.spark}, jvm_log)

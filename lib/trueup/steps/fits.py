@@ -29,7 +29,7 @@ def load_fit(job: Job, window: Window, maker: str) -> DataFrame:
         days = f"--from {window.day_range.first} --to {window.day_range.last}"
         raise UsageError(
             f"{table} has no fit for these days and settings (fit_id {window.fit_id}). "
-            f"Run `trueup {maker} {days}` first, or `trueup run`."
+            f"Run `trueup {maker} {days}` with this configuration first, or `trueup run`."
         )
     job.record.input_versions[table] = snapshot.version
     return rows.drop("fit_date", "fit_id")

@@ -1,6 +1,11 @@
 """The `frequency` job."""
 
+from collections.abc import Mapping
+from datetime import date
+
+from trueup.checks.figures import Check
 from trueup.checks.ingest import clicks_check
+from trueup.stats.frequency import effective_positives
 from trueup.steps.context import Job
 from trueup.steps.daily import daily_counts
 from trueup.steps.fits import publish_fit
@@ -8,11 +13,23 @@ from trueup.steps.publish import enforce
 from trueup.steps.window import Window
 from trueup.transforms.frequency import daily_item_counts, item_frequencies, positives_by_day
 
+_ENOUGH_POSITIVES, _ENOUGH_SHARE = 100, 0.02
+
 
 def run(job: Job, window: Window) -> None:
     counts = daily_counts(job, window, "daily_item_counts", daily_item_counts)
     positives = positives_by_day(counts)
     enforce(job, "item_frequencies", [clicks_check(sum(positives.values()))])
-    frequencies = job.run.cache(item_frequencies(counts, positives, job.run.config.frequency.half_life_days))
+    if half_life_days := job.run.config.frequency.half_life_days:
+        enforce(job, "item_frequencies", [_decay_check(positives, half_life_days)])
+    frequencies = job.run.cache(item_frequencies(counts, positives, half_life_days))
     publish_fit(job, window, frequencies)
     job.record.details |= {"items": job.record.rows_written, "positives": sum(positives.values())}
+
+
+def _decay_check(positives: Mapping[date, int], half_life_days: float) -> Check:
+    """One row with a wrong clock would otherwise outweigh the whole log."""
+    last_day = max(day for day, count in positives.items() if count)
+    advice = f"The last clicks, on {last_day}, outweigh the rest. If that day is a stray, end the range with --to."
+    least = min(_ENOUGH_POSITIVES, sum(positives.values()) * _ENOUGH_SHARE)
+    return Check("clicks left by decay", effective_positives(positives, half_life_days), least, None, advice, True)

@@ -1,81 +1,72 @@
 """The `ingest` job: logs to `impressions` and `quarantine`."""
 
 from collections import Counter
+from collections.abc import Iterator, Mapping
 from datetime import date
 
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from trueup.checks.days import Profile, day_checks, profile_measures, shrink_check
 from trueup.checks.figures import Check, Figures
-from trueup.checks.ingest import (
-    Rejections,
-    emptiness_check,
-    erasure_check,
-    impression_checks,
-    impression_measures,
-    quarantine_checks,
-)
-from trueup.frames import SOURCE_FILE, as_lookup, on_days, per_day
-from trueup.hashing import fingerprint
+from trueup.checks.ingest import Rejections, emptiness_check, impression_checks, impression_measures, quarantine_checks
+from trueup.frames import SOURCE_FILE, on_days, per_day
+from trueup.steps.cleaning import clean, content_hash, content_measures
 from trueup.steps.context import Accounting, Job
 from trueup.steps.ingest_plan import Plan
-from trueup.steps.logs import open_catalogue
-from trueup.steps.publish import Approved, approve, enforce, measure_table
+from trueup.steps.profiles import approve_profiles, trailing_profiles
+from trueup.steps.publish import Approved, approve, commit_together, enforce, measure_table
 from trueup.steps.window import Published
-from trueup.transforms.catalogue import fill_durations
-from trueup.transforms.duplicates import SUSPECT, impression_key, mark_suspects, most_engaged, repeated_slots, row_hash
-from trueup.transforms.mapping import IS_BOT, POSITION_IS_ZERO, RAW, REASONS, REJECTED
+from trueup.transforms.duplicates import impression_key
+from trueup.transforms.mapping import IS_BOT, POSITION_IS_ZERO, RAW, REASONS
 
-_HELPERS = [REJECTED, REASONS, RAW, SOURCE_FILE, SUSPECT]
+_MANY_DUPLICATES = 0.2
 
 
 def ingest(job: Job, plan: Plan, published: Published) -> None:
-    config = job.run.config
+    config, replacing = job.run.config, on_days(plan.days)
     read = {day: rows for day, rows in plan.logs.rows_by_day.items() if day is None or day in plan.days}
     job.report(f"checking {sum(read.values()):,} rows of {len(plan.days)} day{'s' * (len(plan.days) > 1)}")
-    plain, suspects, rejected = _sort_rows(job, plan.logs.rows.where(on_days([*plan.days, None])))
-    rejections = _count_rejections(rejected)
-    suspect_rows, suspect_keys = suspects.agg(F.count("*"), F.count_distinct(impression_key())).collect()[0]
-
-    rows = plain.unionByName(most_engaged(suspects))
-    if catalogue := config.catalogue:
-        rows = fill_durations(rows, open_catalogue(job, catalogue))
-    replacing = on_days(plan.days)
-    figures = measure_table("impressions", rows, replacing, {**impression_measures(), **_content_measures(rows)})
+    cleaned = clean(job, plan.logs, plan.days)
+    rows, rejections = cleaned.impressions, _count_rejections(cleaned.rejected)
+    suspect_rows, suspect_keys = cleaned.suspects.agg(F.count("*"), F.count_distinct(impression_key())).collect()[0]
+    measures = {**impression_measures(config), **profile_measures(config), **content_measures(rows)}
+    figures = measure_table("impressions", rows, replacing, measures)
     quarantined = rejections.by_day.total() + rejections.bots_by_day.total()
     counts = Accounting(sum(read.values()), figures.total("rows"), suspect_rows - suspect_keys, quarantined)
     _record(job, counts, rejections, figures)
 
+    profiles = {day: Profile.of(each) for day, each in figures.by_day.items() if day}
+    contents = {day: content_hash(figures.by_day[day]) for day in profiles}
     share_of_log = counts.rows_read / plan.logs.count_whole_log() if None in read else 1.0
-    emptied = (plan.days & published.stamps.keys()) - figures.by_day.keys()
     checks = [
         *impression_checks(figures, rejections, config),
         *quarantine_checks(read, rejections, share_of_log, config),
+        *_comparisons(job, plan, published, profiles, contents),
+        emptiness_check(counts.rows_kept),
     ]
-    enforce(job, "impressions", [*checks, erasure_check(emptied), emptiness_check(counts.rows_kept)])
-    impressions = approve(
-        job, "impressions", _stamped(job, rows, figures), replacing, figures, [_balance_check(counts)]
-    )
-    quarantine = _approve_quarantine(job, rejected, plan.days)
+    enforce(job, "impressions", checks)
+    stamps = {"ingest_hash": F.lit(config.ingest_hash).cast("bigint"), "content_hash": per_day(contents, "bigint")}
+    impressions = approve(job, "impressions", rows.withColumns(stamps), replacing, figures, [_balance_check(counts)])
+    companions = _approve_quarantine(job, cleaned.rejected, plan.days), approve_profiles(job, profiles, plan.days)
 
     job.report(f"writing {counts.rows_kept:,} impressions")
     # A day counts as ingested once `impressions` holds it, so that commit comes last.
-    quarantine.commit()
+    commit_together(companions)
     impressions.commit()
     job.record.rows_written = counts.rows_kept
 
 
-def _sort_rows(job: Job, rows: DataFrame) -> tuple[DataFrame, DataFrame, DataFrame]:
-    """Plain rows, possible duplicates and rejected rows. Only the last two, which are few, are cached."""
-    is_rejected, is_suspect = F.col(REJECTED), F.col(SUSPECT)
-    repeated = job.run.cache(repeated_slots(rows))
-    marked = mark_suspects(rows, as_lookup(repeated, repeated.count()))
-    set_aside = job.run.cache(marked.where(is_rejected | is_suspect))
-    return (
-        marked.where(~is_rejected & ~is_suspect).drop(*_HELPERS),
-        set_aside.where(~is_rejected).drop(*_HELPERS),
-        set_aside.where(is_rejected),
-    )
+def _comparisons(
+    job: Job, plan: Plan, published: Published, profiles: Mapping[date, Profile], contents: Mapping[date, int]
+) -> Iterator[Check]:
+    replaced = {day: stamp for day, stamp in published.stamps.items() if day in plan.days}
+    kept = {day: profile.rows for day, profile in profiles.items()}
+    yield from shrink_check(kept, {day: stamp.rows for day, stamp in replaced.items()}, job.run.config)
+    # A day that is published as it is has been judged, or forced, already.
+    unchanged = {day for day, stamp in replaced.items() if stamp.content_hash == contents.get(day)}
+    if new := {day: profile for day, profile in profiles.items() if day not in unchanged}:
+        yield from day_checks(new, trailing_profiles(job, new), job.run.config)
 
 
 def _count_rejections(rejected: DataFrame) -> Rejections:
@@ -90,21 +81,6 @@ def _count_rejections(rejected: DataFrame) -> Rejections:
     example = max(faults, key=lambda group: group.rows).example if faults else ""
     clicks = sum(group.clicks for group in faults)
     return Rejections(by_day, bots_by_day, by_reason, clicks, by_reason[POSITION_IS_ZERO], example)
-
-
-def _content_measures(rows: DataFrame) -> dict[str, Column]:
-    """Two summaries of the rows' hashes that do not depend on their order."""
-    hashes = row_hash(rows, sorted(rows.columns))
-    return {"hash xor": F.bit_xor(hashes), "hash sum": F.sum(F.shiftright(hashes, 36))}
-
-
-def _stamped(job: Job, rows: DataFrame, figures: Figures) -> DataFrame:
-    contents = {day: fingerprint(each["hash xor"], each["hash sum"]) for day, each in figures.by_day.items() if day}
-    stamps = {
-        "ingest_hash": F.lit(job.run.config.ingest_hash).cast("bigint"),
-        "content_hash": per_day(contents, "bigint"),
-    }
-    return rows.withColumns(stamps)
 
 
 def _balance_check(counts: Accounting) -> Check:
@@ -128,4 +104,8 @@ def _record(job: Job, counts: Accounting, rejections: Rejections, figures: Figur
     if rejections.clicks > job.run.config.checks.max_quarantined_share * clicks:
         job.record.notes.append(
             f"{rejections.clicks / clicks:.1%} of the clicks were quarantined, which lowers the gains."
+        )
+    if counts.duplicates > _MANY_DUPLICATES * counts.rows_read and not job.run.config.logs.columns.request_id:
+        job.record.notes.append(
+            "Many rows share a user, item, time and position. If they are separate impressions, map `request_id`."
         )

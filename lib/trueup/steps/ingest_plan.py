@@ -10,6 +10,7 @@ from trueup.checks.ingest import LARGE_DAY_ROWS
 from trueup.days import DayRange
 from trueup.errors import Refusal
 from trueup.frames import on_days
+from trueup.limits import MAX_RANGE_DAYS
 from trueup.steps.context import Job, Run
 from trueup.steps.logs import LogRows, open_logs
 from trueup.steps.window import Published
@@ -26,9 +27,9 @@ def plan_ingest(job: Job, published: Published, redo_range: bool) -> Plan | None
     """Sets the open ends of the run's range. Days of the window are ingested only if missing or out of date."""
     run, requested = job.run, job.run.day_range
     current = published.days_ingested_with(run.config.ingest_hash)
-    span = requested and requested.with_window(run.config.window_days)
+    span = run.span
     settled = {day for day in current if requested and not (redo_range and day in requested)}
-    if span and len(settled) > (span.last - span.first).days:
+    if span and len(settled) == span.days:
         return None
 
     def is_wanted(day: Column) -> Column:
@@ -37,18 +38,23 @@ def plan_ingest(job: Job, published: Published, redo_range: bool) -> Plan | None
     logs = open_logs(job, is_wanted, published.types)
     day_range = requested or _resolve_range(run, logs)
     redone = {day for day in logs.days | published.stamps.keys() if redo_range and day in day_range}
-    fit_days = day_range.with_window(run.config.window_days)
-    missing = {day for day in logs.days - current - redone if day in fit_days}
+    missing = {day for day in logs.days - current - redone if run.span and day in run.span}
     days = redone | (missing - _stray_days(logs, missing))
     if redo_range and not redone:
         raise _no_rows(run, logs, f"for {day_range}")
+    if run.require_last_day and day_range.last not in logs.days | current:
+        raise _no_rows(run, logs, f"for {day_range.last}")
     return Plan(logs, days) if days else None
 
 
 def _resolve_range(run: Run, logs: LogRows) -> DayRange:
     days = [day for day in logs.days if (run.first_day or day) <= day <= (run.last_day or day)]
     if not days:
-        raise _no_rows(run, logs, "in the range" if run.first_day or run.last_day else "with a readable day")
+        raise _no_rows(
+            run, logs, "in the range" if run.first_day or run.last_day else "with a day" * bool(logs.rows_by_day)
+        )
+    if len(days) > MAX_RANGE_DAYS:
+        raise Refusal(f"The logs hold {len(days):,} days, and a run takes {MAX_RANGE_DAYS:,}. Set --from and --to.")
     run.first_day, run.last_day = run.first_day or min(days), run.last_day or max(days)
     return DayRange(run.first_day, run.last_day)
 
@@ -63,14 +69,14 @@ def _stray_days(logs: LogRows, missing: set[date]) -> set[date]:
 
 
 def _no_rows(run: Run, logs: LogRows, where: str) -> Refusal:
-    lines = [f"{run.config.logs.location} holds no impressions {where}."]
+    lines = [f"{run.config.logs.location} holds no impressions {where}".rstrip() + "."]
     if None in logs.rows_by_day and not logs.days:
         reasons, raw = logs.rows.where("event_date IS NULL").select(REASONS, RAW).head(1)[0]
         lines += [
             f"  {logs.rows_by_day[None]:,} rows have no day, such as this one, where {' and '.join(reasons)}:",
             f"  {raw[:400]}",
-            "  Times are read as ISO text or epoch numbers. For another form, map an expression such as "
-            "to_timestamp(ts, 'dd/MM/yyyy HH:mm').",
+            "  A `date_partition` is read as 2026-03-02 or 20260302, and times as ISO text or epoch numbers. "
+            "For another form, map an expression such as to_timestamp(ts, 'dd/MM/yyyy HH:mm').",
         ]
     else:
         lines.append("  Check --from, --to, `logs.path` and `logs.where`.")

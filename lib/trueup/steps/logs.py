@@ -15,9 +15,8 @@ from trueup.steps.context import Job
 from trueup.transforms.bots import find_bots
 from trueup.transforms.carried import conform_carried, conform_text_types
 from trueup.transforms.catalogue import item_durations, unreadable_durations
-from trueup.transforms.expressions import columns_needing_types
+from trueup.transforms.expressions import text_types
 from trueup.transforms.mapping import PARTITION_DAY, TEXT_FIELDS, map_columns, partition_day
-from trueup.transforms.text_types import TextTypes, infer_types
 
 
 @dataclass(frozen=True)
@@ -41,11 +40,9 @@ def open_logs(job: Job, is_wanted: Callable[[Column], Column], published_types: 
         whole = partition_day(source.rows, logs.date_partition)
         wanted = whole.where(is_wanted(F.col(PARTITION_DAY)) | F.col(PARTITION_DAY).isNull())
 
-    types = TextTypes()
-    if source.is_untyped:
-        computed = [text for name, text in logs.columns.mapped.items() if name not in TEXT_FIELDS]
-        names = columns_needing_types(wanted, [*computed, logs.where or ""], logs.carried)
-        types = conform_text_types(infer_types(wanted, names), published_types)
+    computed = [text for name, text in logs.columns.mapped.items() if name not in TEXT_FIELDS]
+    untyped = logs.carried if source.is_untyped else []
+    types = conform_text_types(text_types(wanted, [*computed, logs.where or ""], untyped), published_types)
 
     rows = map_columns(wanted, logs, config.timezone, types)
     if logs.max_daily_requests_per_user:
@@ -59,8 +56,7 @@ def open_logs(job: Job, is_wanted: Callable[[Column], Column], published_types: 
 def open_catalogue(job: Job, items: Items) -> DataFrame:
     source = read_source(job.run.spark, items)
     job.record.input_versions["items"] = source.version
-    names = columns_needing_types(source.rows, [str(items.columns.duration_seconds)]) if source.is_untyped else []
-    types = infer_types(source.rows, names)
+    types = text_types(source.rows, [str(items.columns.duration_seconds)])
     if unreadable := unreadable_durations(source.rows, items, types).head(1):
         raise UsageError(
             f"In {items.location}, `{items.columns.duration_seconds}` is not a number for this item: "

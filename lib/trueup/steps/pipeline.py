@@ -4,15 +4,18 @@ import time
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from itertools import repeat
 
 from trueup.config import Config
-from trueup.errors import Refusal, TrueupError, UsageError
+from trueup.days import DayRange
+from trueup.errors import Refusal, TrueupError, UnreadableFile, UsageError
 from trueup.graph import stages
-from trueup.lake.sources import naming_unreadable_files
+from trueup.lake.sources import naming_unreadable_input
 from trueup.steps import duration, frequency, propensity, training_set
 from trueup.steps.context import Job, JobRecord, Run
 from trueup.steps.ingest import ingest
 from trueup.steps.ingest_plan import plan_ingest
+from trueup.steps.maintain import maintain
 from trueup.steps.runs import record_run
 from trueup.steps.window import Published, Window
 
@@ -30,14 +33,28 @@ _SKIP_REASONS: dict[str, Callable[[Config], str | None]] = {
 
 def run_jobs(run: Run, names: Collection[str]) -> None:
     """Raises the first job's error, after the jobs beside it have ended and all are recorded."""
+    with _recording(run):
+        for window in _ingested_windows(run, redo_range="ingest" in names):
+            for stage in stages(set(names) - {"ingest"}):
+                jobs = [_start(run, JobRecord(name, window.day_range, window.fit_id)) for name in stage]
+                with ThreadPoolExecutor() as pool:
+                    list(pool.map(_run_job, jobs, repeat(window)))
+            run.release()
+
+
+def run_maintenance(run: Run) -> None:
+    with _recording(run), _recorded(job := _start(run, JobRecord("maintain"))):
+        maintain(job)
+
+
+@contextmanager
+def _recording(run: Run) -> Iterator[None]:
     try:
-        window = _ingested_window(run, redo_range="ingest" in names)
-        for stage in stages(set(names) - {"ingest"}):
-            with ThreadPoolExecutor() as pool:
-                list(pool.map(lambda job: _run_job(job, window), [_start(run, name) for name in stage]))
+        yield
     except Exception as error:
         # A mistyped setting is not a run. And whatever broke a job may also break its record, which must not hide it.
-        if not (isinstance(error, UsageError) and len(run.records) == 1 and run.records[0].job == "ingest"):
+        is_setup = isinstance(error, UsageError) and not isinstance(error, UnreadableFile)
+        if not (is_setup and [record.job for record in run.records] in (["ingest"], ["maintain"])):
             with suppress(Exception):
                 record_run(run)
         raise
@@ -47,25 +64,26 @@ def run_jobs(run: Run, names: Collection[str]) -> None:
         run.release()
 
 
-def _start(run: Run, name: str) -> Job:
-    run.records.append(JobRecord(name))
-    return Job(run, run.records[-1])
+def _start(run: Run, record: JobRecord) -> Job:
+    run.records.append(record)
+    return Job(run, record)
 
 
-def _ingested_window(run: Run, redo_range: bool) -> Window:
-    job = _start(run, "ingest")
-    with _recorded(job), naming_unreadable_files():
+def _ingested_windows(run: Run, redo_range: bool) -> list[Window]:
+    job = _start(run, JobRecord("ingest"))
+    with _recorded(job), naming_unreadable_input():
         published = Published.read(run)
         if plan := plan_ingest(job, published, redo_range):
             ingest(job, plan, published)
             run.release()
             published = Published.read(run)
         assert run.day_range, "planning sets both ends"
-        window = Window.of(run, run.day_range, published)
+        days = [DayRange(day, day) for day in published.stamps if run.rolling and day in run.day_range]
+        windows = [Window.of(run, day_range, published) for day_range in days or [run.day_range]]
+    job.record.fit_id = windows[-1].fit_id
     if plan is None:
         run.records.remove(job.record)
-    run.fit_id = window.fit_id
-    return window
+    return windows
 
 
 def _run_job(job: Job, window: Window) -> None:

@@ -7,6 +7,7 @@ import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from trueup.checks.curves import curve_change_check
 from trueup.checks.ingest import clicks_check, segment_check
 from trueup.config import Config
 from trueup.contracts import contract
@@ -40,11 +41,14 @@ def skip_reason(config: Config) -> str | None:
 def run(job: Job, window: Window) -> None:
     config, curves = job.run.config, {}
     if config.position.curve:
-        totals = _collected(job, position_totals(window.rows(window.stamps)))
+        totals = summed(position_totals(_limit_segments(job, window.rows(window.stamps))))
         rows = given_rows(totals, config.position.curve, window.fit_date)
     else:
         counts = _window_counts(job, window)
-        curves = CurveFitter(counts, config, lambda: _across_days(job, window), lambda: _earlier(job, window)).fit()
+        earlier = _earlier(job, window)
+        curves = CurveFitter(counts, config, lambda: _across_days(job, window), earlier).fit()
+        if earlier is not None and (checks := list(curve_change_check(curves, earlier, config))):
+            enforce(job, "propensities", checks)
         rows = estimated_rows(curves, window.fit_date)
         job.record.notes.extend(_notes(curves, counts))
     rows["curve_hash"] = config.curve_hash
@@ -63,21 +67,22 @@ def _window_counts(job: Job, window: Window) -> pd.DataFrame:
     columns = job.run.config.logs.columns
 
     def count(rows: DataFrame) -> DataFrame:
+        _limit_segments(job, rows)
         return daily_position_counts(
             rows, window.rows_by_day, bool(columns.randomized), bool(columns.original_position)
         )
 
-    counts = _collected(job, daily_counts(job, window, "daily_position_counts", count))
+    counts = summed(_limit_segments(job, daily_counts(job, window, "daily_position_counts", count)))
     enforce(job, "propensities", [clicks_check(total(counts, "clicks"))])
     if job.run.config.position.method in PUBLISHED_METHODS:
         return pd.concat([counts, summed(position_pairs(window.rows(window.stamps)))])
     return counts
 
 
-def _collected(job: Job, counts: DataFrame) -> pd.DataFrame:
+def _limit_segments(job: Job, rows: DataFrame) -> DataFrame:
     if job.run.config.logs.columns.segment:
-        enforce(job, "propensities", [segment_check(counts.select("segment").distinct().count())])
-    return summed(counts)
+        enforce(job, "propensities", [segment_check(rows.select("segment").distinct().count())])
+    return rows
 
 
 def _across_days(job: Job, window: Window) -> AcrossDays | None:

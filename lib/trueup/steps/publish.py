@@ -1,6 +1,7 @@
 """The only way to write a table: measure, have Great Expectations judge, then commit."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from pyspark.sql import Column, DataFrame
@@ -25,6 +26,12 @@ class Approved:
 
     def commit(self) -> None:
         self.job.run.warehouse.write(contract(self.table), self.rows, self.replacing)
+
+
+def commit_together(tables: Iterable[Approved]) -> None:
+    """Small commits are mostly waiting, so they overlap."""
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(Approved.commit, tables))
 
 
 def measure_table(
@@ -55,5 +62,10 @@ def publish(job: Job, table: str, rows: DataFrame, replacing: str | None) -> int
 def enforce(job: Job, table: str, checks: Sequence[Check]) -> None:
     verdicts = judge(table, checks)
     job.record.verdicts.extend(verdicts)
-    if failures := [str(verdict) for verdict in verdicts if not verdict.passed]:
-        raise Refusal("\n".join([*failures[:3], f"Nothing was written to {table}."]))
+    failures = [verdict for verdict in verdicts if not verdict.passed]
+    may_force = all(verdict.check.forcible for verdict in failures)
+    if may_force and job.run.force:
+        job.record.notes.extend(f"Forced past {verdict}" for verdict in failures)
+    elif failures:
+        way_out = " If the data is right, run once with --force." * may_force
+        raise Refusal("\n".join([*map(str, failures[:3]), f"Nothing was written to {table}.{way_out}"]))

@@ -5,11 +5,12 @@ from pyspark.sql import functions as F
 
 from trueup.checks.figures import Check, Figures
 from trueup.contracts import contract
-from trueup.frames import as_lookup, on_days, quoted
+from trueup.frames import as_lookup, quoted
 from trueup.stats.duration import Bucket
 from trueup.steps import duration, propensity
 from trueup.steps.context import Job
 from trueup.steps.fits import load_fit, with_fit_columns
+from trueup.steps.mixing import check_other_days
 from trueup.steps.publish import approve, measure_table
 from trueup.steps.window import Window
 from trueup.transforms.clickbait import with_watch_weights
@@ -20,17 +21,21 @@ from trueup.transforms.propensity import with_position_feature, with_propensitie
 
 def run(job: Job, window: Window) -> None:
     config = job.run.config
+    check_other_days(job)
     days = {day: rows for day, rows in window.rows_by_day.items() if day in window.day_range}
     # The table may still have columns that `keep` no longer names.
     impressions = window.rows(days).select(*contract("impressions").names, *map(quoted, config.logs.carried))
     rows = with_fit_columns(_corrected(job, window, impressions), window)
+    rows = rows.withColumn("label_hash", F.lit(config.label_hash).cast("bigint"))
+    # The whole range, so that a day that has left `impressions` leaves this table too.
+    replacing = f"event_date >= DATE '{window.day_range.first}' AND event_date <= DATE '{window.day_range.last}'"
 
     job.report("checking")
-    figures = measure_table("training_set", rows, on_days(days), _measures())
+    figures = measure_table("training_set", rows, replacing, _measures())
     checks = [Check("rows gained or lost in joins", figures.total("rows") - sum(days.values()), 0, 0)]
     if not duration.skip_reason(config):
         checks.append(Check("nulls in watch_quantile", figures.total("unlabelled rows"), max=0))
-    approved = approve(job, "training_set", rows, on_days(days), figures, checks)
+    approved = approve(job, "training_set", rows, replacing, figures, checks)
 
     job.report(f"writing {figures.total('rows'):,} rows")
     approved.commit()

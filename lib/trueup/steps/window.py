@@ -39,8 +39,7 @@ class Published:
         if snapshot is None:
             return cls(None, {})
         rows = snapshot.rows
-        if run.day_range:
-            span = run.day_range.with_window(run.config.window_days)
+        if span := run.span:
             rows = rows.where(F.col("event_date").between(span.first, span.last))
         days = rows.groupBy("event_date").agg(F.min("ingest_hash"), F.min("content_hash"), F.count("*")).collect()
         return cls(snapshot, {day: DayStamp(*stamp) for day, *stamp in sorted(days)})

@@ -35,11 +35,18 @@ def conform_carried(rows: DataFrame, names: Sequence[str], published: Mapping[st
     for name in names:
         kind = kinds[name]
         target = published.get(name.lower(), "string" if kind == "void" else kind)
-        if kind == "void" or target in _WIDER_TYPES.get(kind, ()):
+        if kind == "void" or target in _WIDER_TYPES.get(kind, ()) or _fits(rows, name, kind, target):
             casts[name] = F.col(quoted(name)).cast(target)
         elif kind != target and not kind.startswith(("struct", "array<struct")):
             raise Refusal(
                 f"The column `{name}` is {kind} in these logs and {target} in the published impressions. "
-                "Fix the logs, take the column out of `keep` or `labels`, or rebuild in a new warehouse."
+                "A published column keeps its type. Log it as before, take it out of `keep` or `labels`, "
+                "or rebuild in a new warehouse."
             )
     return rows.withColumns(casts)
+
+
+def _fits(rows: DataFrame, name: str, kind: str, target: str) -> bool:
+    """pandas turns whole numbers into floats on a day when one is missing."""
+    value = F.col(quoted(name))
+    return kind in _WIDER_TYPES.get(target, ()) and rows.where(~value.try_cast(target).eqNullSafe(value)).isEmpty()

@@ -11,7 +11,7 @@ from pyspark.sql import types as T
 
 from trueup.errors import UsageError, did_you_mean
 from trueup.frames import quoted
-from trueup.transforms.text_types import TextTypes
+from trueup.transforms.text_types import TextTypes, infer_types
 from trueup.transforms.values import is_blank
 
 _CHANGE_OF_UNIT = re.compile(r"\s*`?([^`*/]+?)`?\s*[*/]\s*[\d.eE]+\s*")
@@ -25,18 +25,29 @@ def column_named(rows: DataFrame, text: str) -> str | None:
     return next((name for name in source_columns(rows) if name.lower() == text.lower()), None)
 
 
-def columns_needing_types(rows: DataFrame, expressions: Iterable[str], carried: Iterable[str] = ()) -> list[str]:
-    """The text columns that are carried, or that an expression may compute with."""
+def text_types(rows: DataFrame, expressions: Iterable[str], carried: Iterable[str] = ()) -> TextTypes:
+    """Types for the text columns that an expression may compute with, and for those of `carried`."""
     computed = " ".join(text for text in expressions if not _reads_one_column(rows, text)).lower()
     named = {column_named(rows, name) for name in carried}
     texts = [name for name in source_columns(rows) if isinstance(rows.schema[name].dataType, T.StringType)]
-    return [name for name in texts if name in named or name.lower() in computed]
+    operands = [name for name in texts if _is_computed_with(name, computed)]
+    found = infer_types(rows, [name for name in texts if name in named or name in operands])
+    return TextTypes(
+        {name: kind for name, kind in found.exact.items() if name in named},
+        {name: kind for name, kind in found.for_arithmetic.items() if name in operands},
+    )
+
+
+def _is_computed_with(name: str, expressions: str) -> bool:
+    """Whether the name occurs other than in a comparison with quoted text, such as `app = '1.10'`."""
+    compared_with_text = r"""`?\s*(?:[=!<>]+|(?:not\s+)?(?:in\s*\(|[ir]?like))\s*['"]"""
+    return bool(re.search(rf"(?<!\w){re.escape(name.lower())}(?!\w|{compared_with_text})", expressions))
 
 
 def evaluate(
     rows: DataFrame, expressions: Mapping[str, str], as_logged: Collection[str], types: TextTypes
 ) -> DataFrame:
-    """Adds one column for each setting, which `given` finds. Those in `as_logged` see a CSV's text untyped."""
+    """Adds one column for each setting, which `given` finds. Those in `as_logged` see text untyped."""
     untyped = {key: text for key, text in expressions.items() if key in as_logged or _reads_one_column(rows, text)}
     typed = {key: text for key, text in expressions.items() if key not in untyped}
     numbers = {name: F.col(quoted(name)).try_cast(kind) for name, kind in types.for_arithmetic.items()}

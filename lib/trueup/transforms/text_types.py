@@ -1,4 +1,4 @@
-"""Finds the numbers and flags among a CSV's text columns."""
+"""Finds the numbers and flags among a source's text columns."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -16,6 +16,8 @@ _PATTERNS = {
     "double": r"^[+-]?((0|[1-9]\d{0,14}|(0|[1-9]\d*)?\.\d+|\d+\.)([eE][+-]?\d+)?|(?i:nan|inf|infinity))$",
 }
 _MOSTLY = 0.5
+# A column with both 1.1 and 1.10 holds versions, which a number would merge.
+_SHORT_DECIMAL, _PADDED_DECIMAL = r"\.\d$", r"\.\d+0$"
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ def infer_types(rows: DataFrame, names: Sequence[str]) -> TextTypes:
         exact = next((kind for kind in _PATTERNS if count[kind] == count["present"]), None)
         if count["present"] == 0:
             types.exact[name] = "void"
+        elif exact == "double" and count["short"] and count["padded"]:
+            types.for_arithmetic[name] = exact
         elif exact:
             types.exact[name] = types.for_arithmetic[name] = exact
         elif count["double"] > max(count["bigint"], _MOSTLY * count["present"]):
@@ -45,5 +49,6 @@ def infer_types(rows: DataFrame, names: Sequence[str]) -> TextTypes:
 
 def _count_matches(name: str) -> Column:
     text = F.col(quoted(name))
-    matches = [F.count_if(text.rlike(pattern)).alias(kind) for kind, pattern in _PATTERNS.items()]
+    patterns = {**_PATTERNS, "short": _SHORT_DECIMAL, "padded": _PADDED_DECIMAL}
+    matches = [F.count_if(text.rlike(pattern)).alias(kind) for kind, pattern in patterns.items()]
     return F.struct(F.count_if(~text.isin(BLANK_SPELLINGS)).alias("present"), *matches)

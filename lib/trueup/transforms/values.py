@@ -8,7 +8,7 @@ from pyspark.sql import types as T
 
 from trueup.limits import EARLIEST_DAY, LATEST_DAY
 
-BLANK_SPELLINGS = ["", "NA", "N/A", "n/a", "None", "null", "NULL"]
+BLANK_SPELLINGS = ["", "NA", "N/A", "n/a", "None", "null", "NULL", "NaN", "nan"]
 
 # Spark would also read `2026` as a year and `12:30` as today.
 _STARTS_WITH_ISO_DAY = r"^\s*\d{4}-\d\d?-\d\d?"
@@ -20,12 +20,14 @@ _EPOCH_UNITS = [(10**11, 1_000_000), (10**14, 1_000), (10**17, 1)]
 def is_blank(value: Column, kind: T.DataType) -> Column:
     if isinstance(kind, T.StringType):
         return value.isNull() | F.trim(value).isin(BLANK_SPELLINGS)
-    return value.isNull()
+    return value.isNull() | F.isnan(value) if isinstance(kind, T.FloatType | T.DoubleType) else value.isNull()
 
 
 def as_text(value: Column, kind: T.DataType) -> Column:
     if isinstance(kind, T.StringType):
-        return F.when(F.trim(value) != "", value)
+        # pandas writes a day's whole-number ids as 7.0 once one of them is missing.
+        from_float = value.endswith(".0") & value.rlike(r"^-?(0|[1-9]\d*)\.0$")
+        return F.when(from_float, F.substring_index(value, ".", 1)).when(F.trim(value) != "", value)
     if isinstance(kind, T.FractionalType):
         # pandas turns an integer column with a gap into floats, and 7.0 must stay the id "7".
         whole = F.when(value % 1 == 0, value.try_cast("decimal(38,0)").cast("string"))
@@ -39,7 +41,10 @@ def as_number(value: Column, kind: T.DataType) -> Column:
     is_readable = isinstance(kind, T.NumericType | T.StringType | T.BooleanType | T.DayTimeIntervalType)
     if isinstance(kind, T.DayTimeIntervalType):
         value = value.cast("interval second").cast("decimal(20,6)")
-    return value.try_cast("double") if is_readable else F.lit(None).cast("double")
+    nothing = F.lit(None).cast("double")
+    if isinstance(kind, T.IntegralType):
+        return value.cast("double")
+    return F.nanvl(value.try_cast("double"), nothing) if is_readable else nothing
 
 
 def as_flag(value: Column, kind: T.DataType) -> Column:
@@ -75,7 +80,11 @@ def is_plausible(time: Column) -> Column:
 
 
 def as_day(value: Column, kind: T.DataType) -> Column:
-    return value if isinstance(kind, T.DateType) else day_of(as_timestamp(value, kind, "UTC"), "UTC")
+    """A number other than 20260302 is no day: an hourly 2026030210 would pass for epoch seconds."""
+    if isinstance(kind, T.DateType):
+        return value
+    day = day_of(as_timestamp(value, kind, "UTC"), "UTC")
+    return F.when(~value.cast("string").rlike(r"^\s*\d{9}"), day)
 
 
 def day_of(instant: Column, timezone: str) -> Column:

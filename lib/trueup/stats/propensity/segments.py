@@ -37,17 +37,17 @@ class SegmentCurve:
 
 
 class CurveFitter:
-    """`across_days` and `earlier` are called only when a segment needs them."""
+    """`across_days` is called only when a segment needs it. `earlier` has the rows of recent fits."""
 
     def __init__(
         self,
         counts: pd.DataFrame,
         config: Config,
         across_days: Callable[[], AcrossDays | None],
-        earlier: Callable[[], pd.DataFrame | None],
+        earlier: pd.DataFrame | None,
     ) -> None:
         self._counts, self._config = counts, config
-        self._across_days, self._earlier = cache(across_days), cache(earlier)
+        self._across_days, self._earlier = cache(across_days), earlier
 
     def fit(self) -> dict[str, SegmentCurve]:
         return {segment: self._fit_segment(segment, own) for segment, own in self._counts.groupby("segment")}
@@ -95,7 +95,7 @@ class CurveFitter:
         return bool(share < _LARGE_SEGMENT_SHARE or total(counts, "clicks") < _LARGE_SEGMENT_CLICKS)
 
     def _earlier_curve(self, segment: str, impressions: Floats) -> EarlierCurve | None:
-        earlier = self._earlier()
+        earlier = self._earlier
         return None if earlier is None else last_sound_curve(earlier[earlier.segment == segment], impressions)
 
 

@@ -1,0 +1,153 @@
+"""Airflow DAGs, built from the same job graph as `trueup run`. Building one reads the configuration and no data."""
+
+from collections.abc import Mapping
+from datetime import date, datetime, time, timedelta
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from airflow.providers.apache.spark.operators.spark_submit import SparkSubmitOperator
+from airflow.providers.standard.sensors.python import PythonSensor
+from airflow.sdk import DAG, Asset, Connection, CronDataIntervalTimetable, ObjectStoragePath, Param, literal
+from airflow.sdk.exceptions import AirflowException, AirflowFailException, AirflowNotFoundException
+
+from trueup.config import Config, load_config
+from trueup.errors import Refusal, UsageError
+from trueup.graph import JOBS
+
+_APPLICATION = str(Path(__file__).with_name("__main__.py"))
+_TASK_DEFAULTS = {"retries": 2, "retry_delay": timedelta(minutes=5), "max_active_tis_per_dag": 1}
+_DAY = {"type": "string", "format": "date"}
+_FORCE = Param(False, type="boolean", description="Publish although a check on the data's plausibility fails")
+_FORCE_FLAG = "--{{ 'force' if params.force else 'no-force' }}"
+
+
+class TrueupOperator(SparkSubmitOperator):  # type: ignore[misc]
+    """Runs one trueup command. A crash is retried, and a refusal or a wrong configuration is not."""
+
+    def execute(self, context: Any) -> None:
+        try:
+            Connection.get(self._conn_id)
+        except AirflowNotFoundException as error:
+            # The provider would fall back to YARN without a word.
+            raise AirflowFailException(f"Add the Spark connection `{self._conn_id}` to Airflow.") from error
+        try:
+            super().execute(context)
+        except AirflowException as error:
+            # The provider raises one exception for every exit code, and only its process tells them apart.
+            process = self._hook and self._hook._submit_sp
+            if process and process.returncode in (UsageError.exit_code, Refusal.exit_code):
+                raise AirflowFailException(f"trueup stopped, and a retry will not help. {error}") from error
+            raise
+
+
+def daily_dag(
+    config_path: str | Path,
+    *,
+    reprocess_days: int = 2,
+    marker: str | None = None,
+    delay: timedelta = timedelta(hours=2),
+    wait: timedelta = timedelta(hours=12),
+    submit: Mapping[str, Any] | None = None,
+    **dag_arguments: Any,
+) -> DAG:
+    """Builds each day, and the `reprocess_days` before it again for late events.
+
+    It starts once `marker` exists (a path or URI, where `{day}` is the day) or, with none, `delay` after the day ends.
+    `submit` goes to each `SparkSubmitOperator`, and `dag_arguments` to the `DAG`.
+    """
+    path, config = _load(config_path)
+    zone = ZoneInfo(config.timezone)
+
+    def day_of(dag_run: Any, params: Mapping[str, Any]) -> date:
+        if params["day"]:
+            return date.fromisoformat(params["day"])
+        # A manual run may have no data interval, and then means the last whole day.
+        start: datetime = dag_run.data_interval_start or dag_run.run_after.astimezone(zone) - timedelta(1)
+        return start.astimezone(zone).date()
+
+    def logs_are_ready(dag_run: Any, params: Mapping[str, Any]) -> bool:
+        day = day_of(dag_run, params)
+        if marker:
+            return bool(ObjectStoragePath(marker.format(day=day)).exists())
+        return datetime.now(zone) >= datetime.combine(day + timedelta(1), time(), zone) + delay
+
+    arguments = {
+        "dag_id": "trueup_daily",
+        "schedule": CronDataIntervalTimetable("0 0 * * *", timezone=config.timezone),
+        "params": {"day": Param(None, type=["null", "string"], format="date"), "force": _FORCE},
+        "user_defined_macros": {"day_of": day_of},
+    }
+    first_day = f"{{{{ day_of(dag_run, params) - macros.timedelta({int(reprocess_days)}) }}}}"
+    days = [
+        "--from",
+        first_day,
+        "--to",
+        "{{ day_of(dag_run, params) }}",
+        "--rolling",
+        "--require-last-day",
+        _FORCE_FLAG,
+    ]
+    with _dag(arguments, dag_arguments) as dag:
+        ready = PythonSensor(
+            task_id="wait_for_logs", python_callable=logs_are_ready, mode="reschedule", timeout=wait, poke_interval=300
+        )
+        tasks = {name: _task(name, days, path, config, submit) for name in JOBS}
+        for job in JOBS.values():
+            tasks[job.name].set_upstream([tasks[name] for name in job.after] or ready)
+    return dag
+
+
+def backfill_dag(config_path: str | Path, *, submit: Mapping[str, Any] | None = None, **dag_arguments: Any) -> DAG:
+    """Builds the range that it is triggered with, in one Spark application."""
+    path, config = _load(config_path)
+    rolling = Param(False, type="boolean", description="Give each day a fit of its own, as daily runs do")
+    params = {"first_day": Param(**_DAY), "last_day": Param(**_DAY), "rolling": rolling, "force": _FORCE}
+    days = ["--from", "{{ params.first_day }}", "--to", "{{ params.last_day }}"]
+    flags = ["--{{ 'rolling' if params.rolling else 'no-rolling' }}", _FORCE_FLAG]
+    with _dag({"dag_id": "trueup_backfill", "schedule": None, "params": params}, dag_arguments) as dag:
+        _task("run", [*days, *flags], path, config, submit)
+    return dag
+
+
+def maintenance_dag(config_path: str | Path, *, submit: Mapping[str, Any] | None = None, **dag_arguments: Any) -> DAG:
+    path, config = _load(config_path)
+    with _dag({"dag_id": "trueup_maintenance", "schedule": "0 12 * * 0"}, dag_arguments) as dag:
+        _task("maintain", [], path, config, submit)
+    return dag
+
+
+def training_set_asset(config_path: str | Path) -> Asset:
+    """What a DAG that trains a model can be scheduled on."""
+    return _asset(_load(config_path)[1])
+
+
+def _load(config_path: str | Path) -> tuple[Path, Config]:
+    path = Path(config_path).resolve()
+    return path, load_config(path)
+
+
+def _asset(config: Config) -> Asset:
+    name = f"{config.catalog}.training_set" if config.catalog else f"{config.warehouse}/training_set"
+    return Asset(name=name, uri=f"trueup:{name}")
+
+
+def _dag(arguments: Mapping[str, Any], users: Mapping[str, Any]) -> DAG:
+    defaults = {"catchup": False, "max_active_runs": 1, "tags": ["trueup"]}
+    default_args = {**_TASK_DEFAULTS, **users.get("default_args", {})}
+    return DAG(**{**defaults, **arguments, **users, "default_args": default_args})
+
+
+def _task(
+    command: str, arguments: list[str], path: Path, config: Config, submit: Mapping[str, Any] | None
+) -> TrueupOperator:
+    options = {
+        "task_id": command.replace("-", "_"),
+        "name": f"trueup-{command}",
+        "application": _APPLICATION,
+        "application_args": [command, "--config", literal(str(path)), *arguments],
+        # This cannot be set once spark-submit has started the JVM.
+        "driver_memory": config.spark.get("spark.driver.memory", "4g"),
+        "outlets": [_asset(config)] if command in ("run", "training-set") else [],
+    }
+    return TrueupOperator(**{**options, **(submit or {})})

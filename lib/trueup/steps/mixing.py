@@ -1,0 +1,31 @@
+"""Keeps days that were labelled under different settings from meeting in `training_set` unnoticed."""
+
+from pyspark.sql import functions as F
+
+from trueup.checks.figures import Check
+from trueup.days import DayRange
+from trueup.steps.context import Job
+from trueup.steps.publish import enforce
+
+
+def check_other_days(job: Job) -> None:
+    """Refuses the run that would start a mix. Once one has been forced, later runs note it."""
+    config, is_first = job.run.config, sum(record.job == job.record.job for record in job.run.records) == 1
+    if not (snapshot := is_first and job.run.warehouse.read("training_set")):
+        return
+    stamps = snapshot.rows.groupBy("event_date").agg(
+        F.min("label_hash").alias("labels"), F.min("ingest_hash").alias("rows")
+    )
+    days = stamps.withColumn("is_rebuilt", job.run.is_in_range(F.col("event_date"))).collect()
+    others = sorted(day for day in days if not day.is_rebuilt)
+    foreign = [day.event_date for day in others if day.labels != config.label_hash]
+    stale = [day.event_date for day in others if (day.labels, day.rows) != (config.label_hash, config.ingest_hash)]
+    if not stale:
+        return
+    advice = f"Rebuild {DayRange(stale[0], stale[-1])} in the same run as this range, or use a new warehouse."
+    if foreign and all(day.labels != config.label_hash for day in days):
+        enforce(job, "training_set", [Check("days labelled with other settings", len(foreign), 0, 0, advice, True)])
+    job.record.notes.append(
+        f"{len(stale):,} other days, within {DayRange(stale[0], stale[-1])}, were built with other settings. "
+        "`trueup status` lists them."
+    )

@@ -1,0 +1,25 @@
+import pytest
+
+import reference
+from project import assert_same_rows, assert_succeeds, wait_until
+
+
+def test_two_runs_on_a_new_warehouse_both_succeed(finished, tmp_path):
+    project = reference.shared_project(tmp_path)
+    other = project.start()
+    wait_until(lambda: "ingest: checking" in other.log.read_text(), other)
+    project.run()
+    assert_succeeds(other)
+    assert_same_rows(project, finished)
+    assert project.table("runs").groupby("run_id").size().tolist() == [5, 5]
+
+
+@pytest.mark.slow
+def test_two_runs_on_different_days_both_succeed(spark, tmp_path):
+    together, in_turn = (reference.shared_project(tmp_path / name, window_days=1) for name in ("together", "in turn"))
+    days = [("--from", day, "--to", day) for day in ("2026-03-01", "2026-03-02")]
+    for process in [together.start(*day) for day in days]:
+        assert_succeeds(process)
+    for day in days:
+        in_turn.run("run", *day)
+    assert_same_rows(together, in_turn)
