@@ -1,4 +1,4 @@
-"""Runs in Airflow's environment. Loads the DAG files, runs one DAG if asked, and writes what happened to report.json."""
+"""Runs in Airflow's environment. Loads the DAG files, runs one DAG if asked, and writes report.json."""
 
 import json
 import runpy

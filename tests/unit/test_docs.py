@@ -11,7 +11,7 @@ def test_the_tables_page_follows_the_contracts():
 
 
 def test_every_setting_is_documented():
-    page = (ROOT / "docs" / "configuration.md").read_text()
+    page = "".join((ROOT / "docs" / f"{name}.md").read_text() for name in ("configuration", "checks", "operations"))
     sections = [each for each in vars(settings).values() if isinstance(each, type(settings.Section))]
     assert [key for each in sections for key in each.model_fields if not re.search(rf"[`.]{key}[`.]", page)] == []
 

@@ -18,8 +18,8 @@ _PRECISE_ERROR, _MAX_ERROR = 0.05, 0.4
 _WORTHWHILE_ERROR_SHARE = 0.75
 # Personalised search biases a curve by about half, so a tenth of the evidence from it moves the curve by 5% at most.
 _MAX_UNEXPLAINED_SHARE = 0.1
-# In standard errors. Suspecting drift wrongly costs little, so its test is the keener one.
-MAX_DISAGREEMENT, _MAX_DRIFT = 3.0, 2.0
+# In standard errors. Near the second, the bias from drift starts to cost as much as the days that are given up.
+MAX_DISAGREEMENT, _MAX_DRIFT = 3.0, 2.5
 
 _FEEDBACK = "A ranker that learns from its own clicks moves the lucky items, which would pass for position bias"
 
