@@ -17,4 +17,5 @@ columns:
   duration_seconds:
     {type: double, unit: seconds, required: false, min: 0, max: 1000000, description: "From the log, else from the catalogue; null is unknown"}
   ingest_hash: {type: bigint, required: false, description: A hash of the settings that the day was ingested with}
+  carried_hash: {type: bigint, required: false, description: "A hash of the names in `keep` and `labels` at that time"}
   content_hash: {type: bigint, required: false, description: A hash of the day's rows}

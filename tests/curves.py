@@ -20,7 +20,9 @@ def fit_curves(spark, log, method="auto", bot_limit=None, swaps=False):
     """The rows of `propensities`, and each segment's diagnostics."""
     with tempfile.TemporaryDirectory() as folder:
         log.to_parquet(f"{folder}/log.parquet", index=False, coerce_timestamps="us", row_group_size=100_000)
-        rows = spark.read.parquet(folder).withColumns({"event_date": F.to_date("timestamp"), "segment": F.lit("all")})
+        rows = spark.read.parquet(folder).withColumns(
+            {"event_date": F.to_date("timestamp"), "segment": F.col("segment") if "segment" in log else F.lit("all")}
+        )
         return _fit(rows, log, method, bot_limit, swaps)
 
 

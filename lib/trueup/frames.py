@@ -42,6 +42,11 @@ def array_literal(numbers: Iterable[object], data_type: str) -> Column:
     return F.split(F.lit(",".join(map(str, numbers))), ",").try_cast(f"array<{data_type}>")
 
 
+def with_columns(rows: DataFrame, columns: Mapping[str, Column]) -> DataFrame:
+    """Spark Connect's `withColumns` fails when there are none."""
+    return rows.withColumns(dict(columns)) if columns else rows
+
+
 def small_frame(spark: SparkSession, columns: Mapping[str, Any], schema: str | None = None) -> DataFrame:
     """A frame from lists or arrays. Arrow hands it to the JVM whole, so no Python worker starts."""
     return spark.createDataFrame(pa.table(dict(columns)), schema)

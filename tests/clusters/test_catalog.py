@@ -26,6 +26,7 @@ def test_a_local_catalog_keeps_its_tables_between_applications(finished, tmp_pat
     assert_succeeds(project.start())
     assert_same_rows(project, finished)
     assert project.table("runs").run_id.nunique() == 2
+    assert len(project.table("quarantine")) == 40
 
 
 def test_spark_connect(serve, free_port, finished, tmp_path):
@@ -48,6 +49,11 @@ def test_spark_connect(serve, free_port, finished, tmp_path):
     assert_succeeds(project.start(command=command("maintain")))
     assert_succeeds(status := project.start(command=command("status")))
     assert status.log.read_text().count(" built ") == 3
+    project.config.write_text(
+        project.config.read_text().replace("date_partition: dt", "date_partition: dt\n  keep: [price]")
+    )
+    assert_succeeds(project.start(command=command("ingest")))
+    assert project.table("impressions").price.notna().all()
 
     project.configure(
         reference.COLUMNS | {"item_id": "itme"},

@@ -12,9 +12,9 @@ from project import assert_same_rows, assert_succeeds
 pytestmark = pytest.mark.slow
 
 APPENDS = 12
-# Each writer has its own lock folder, as on separate machines, so that only S3 can keep them apart.
+# Commits in a tight loop. Without the lease, some overwrite each other.
 WRITER = f"""
-    import os, sys, time
+    import os, sys
     from pathlib import Path
     from trueup.config import load_config
     from trueup.contracts import contract
@@ -23,7 +23,6 @@ WRITER = f"""
 
     config = load_config(Path(sys.argv[2]))
     spark = start_spark(config.spark, Path(f"jvm-{{os.getpid()}}.log"))
-    os.environ["XDG_CACHE_HOME"] = f"cache-{{os.getpid()}}"
     warehouse = Warehouse(spark, config)
     for number in range({APPENDS}):
         rows = spark.sql(f"SELECT '{{os.getpid()}}-{{number}}' AS run_id")
@@ -35,7 +34,7 @@ WRITER = f"""
 def bucket(serve, free_port, tmp_path):
     """A project whose warehouse is on S3, and a function that copies the bucket to where `table` reads."""
     endpoint = f"http://127.0.0.1:{(port := free_port())}"
-    server = serve("moto_server", "-H", "127.0.0.1", "-p", port, ready="Running on")
+    serve("moto_server", "-H", "127.0.0.1", "-p", port, ready="Running on")
     keys = {"aws_access_key_id": "test", "aws_secret_access_key": "test", "region_name": "us-east-1"}
     store = boto3.resource("s3", endpoint_url=endpoint, **keys).create_bucket(Bucket="lake")
     s3a = {
@@ -55,7 +54,7 @@ def bucket(serve, free_port, tmp_path):
             (project.folder / key).parent.mkdir(parents=True, exist_ok=True)
             store.download_file(key, project.folder / key)
 
-    return project, download, server
+    return project, download, store
 
 
 def test_the_rows_are_local_modes(bucket, finished):
@@ -65,11 +64,12 @@ def test_the_rows_are_local_modes(bucket, finished):
     assert_same_rows(project, finished)
 
 
-def test_racing_writers_lose_no_commit(bucket):
-    project, download, server = bucket
+def test_racing_writers_lose_no_commit_and_outwait_a_killed_one(bucket):
+    project, download, store = bucket
+    store.put_object(Key="warehouse/_locks/runs/7", Body=b"")
     writers = [project.start(command=[sys.executable, "-c", textwrap.dedent(WRITER)]) for _ in range(3)]
     for writer in writers:
         assert_succeeds(writer)
     download()
     assert project.table("runs").run_id.nunique() == len(project.table("runs")) == 3 * APPENDS
-    print("commits that S3 refused:", server.log.read_text().count('" 412 '))
+    assert len(list(store.objects.filter(Prefix="warehouse/_locks/runs/"))) == 1

@@ -33,6 +33,7 @@ def test_a_small_day_is_refused_until_it_is_forced_on_the_record(copy):
     assert refused.code == 3
     assert "volume changed" in refused.error
     assert "--force" in refused.error
-    copy.run("ingest", *NEW_DAY, "--force")
-    assert copy.table("runs").sort_values("started_at").forced.tolist()[-2:] == [False, True]
-    assert not copy.run("ingest", *NEW_DAY).job("ingest")["forced"]
+    copy.configure(reference.COLUMNS, {"date_partition": "dt", "skip_days": ["2026-03-04"]})
+    assert copy.run("ingest", "--from", "2026-03-03", "--to", "2026-03-04").job("ingest")["details"]["days"] == 1
+    copy.configure(reference.COLUMNS, {"date_partition": "dt"}).run("ingest", *NEW_DAY, "--force")
+    assert copy.table("runs").sort_values("started_at").forced.tolist()[-3:] == [False, False, True]

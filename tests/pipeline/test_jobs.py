@@ -1,6 +1,8 @@
 import json
 import shutil
 
+import pytest
+
 import reference
 from project import ROOT, assert_same_rows, assert_succeeds
 from trueup.graph import JOBS
@@ -70,6 +72,14 @@ def test_a_day_that_left_the_logs_is_not_erased(finished, copy):
     assert "2026-03-02 has " in outcome.error
     assert "the logs now give 0" in outcome.error
     assert copy.version("impressions") == finished.version("impressions")
+
+
+@pytest.mark.slow
+def test_a_forced_rolling_run_erases_that_day_everywhere(copy):
+    shutil.rmtree(copy.folder / "logs" / "dt=2026-03-03")
+    copy.run("run", "--from", "2026-03-02", "--to", "2026-03-03", "--rolling", "--force")
+    for table in ("impressions", "training_set"):
+        assert set(copy.table(table).event_date.dt.day) == {1, 2}
 
 
 def test_a_job_through_spark_submit_gives_the_same_fit(finished, copy):

@@ -1,3 +1,5 @@
+import shutil
+
 import pandas as pd
 
 import reference
@@ -31,7 +33,8 @@ def test_a_new_setting_cannot_mix_with_the_old_unless_forced(finished, copy):
     assert states(copy) == ["stale", "stale", "built"]
 
 
-def test_a_new_keep_column_extends_the_tables(copy):
+def test_a_new_keep_column_extends_the_tables_although_old_logs_are_gone(copy):
+    shutil.rmtree(copy.folder / "logs" / "dt=2026-03-01")
     outcome = copy.configure(reference.COLUMNS, {"date_partition": "dt", "keep": ["price"]}).run("run", *LAST_DAY)
     assert "2 other days" in outcome.job("training-set")["details"]["notes"][0]
     rows = copy.table("training_set")

@@ -49,6 +49,13 @@ def test_drift_narrows_a_rollout_to_the_switch(spark, name, days):
     assert_near_truth(rows, scenario.truth)
 
 
+def test_segments_with_versions_of_their_own_each_have_a_rollout(spark):
+    log = simulate(small("B replaces A", days=4), seed=1)
+    log["segment"] = np.array(["app", "tv", "web"])[log.request_id % 3]
+    rows, _ = fit_curves(spark, log.assign(ranker_version=log.segment + log.ranker_version.astype(str)))
+    assert rows.groupby("segment").evidence.unique().tolist() == [["rollout"]] * 3
+
+
 def test_swaps_are_compared_within_lists_of_one_length(spark):
     scenario = small("personalised search, 20% swapped", swapped_share=0.5)
     long = simulate(scenario, seed=1)

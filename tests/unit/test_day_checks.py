@@ -21,7 +21,7 @@ TODAY = date(2026, 3, 20)
 
 def profile(rows, click_rate=0.1, seconds=20):
     clicks = round(rows * click_rate)
-    return Profile(rows, clicks, clicks, clicks * math.log(seconds), {"user_id": rows})
+    return Profile(rows, clicks, 1_000, 300, clicks, clicks * math.log(seconds), {"user_id": rows})
 
 
 def failures(today, earlier, config=CONFIG):
@@ -36,6 +36,7 @@ def failures(today, earlier, config=CONFIG):
         (profile(50_000), "has 50,000 rows"),
         (profile(10_000, click_rate=0), "click rate of 0.00%"),
         (profile(10_000, click_rate=0.4), "click rate of 40.00%"),
+        (replace(profile(10_000), top_clicks=30), "top slot's click rate of 3.00%"),
         (profile(10_000, seconds=20_000), "lasts 20,000.0 s"),
         (replace(profile(10_000), filled={"user_id": 0}), "`user_id` has a value on 0%"),
         (replace(profile(10_000), plays=0, log_watch_sum=0), "`watch_seconds` has a value on 0%"),
@@ -44,6 +45,14 @@ def failures(today, earlier, config=CONFIG):
 def test_a_broken_day_fails_one_check(today, cause):
     (advice,) = failures(today, [profile(10_000)] * 3)
     assert cause in advice
+
+
+def test_a_forced_day_neither_spoils_the_baseline_nor_needs_forcing_again():
+    usual, changed = profile(10_000), profile(10_000, click_rate=0.9, seconds=500)
+    assert not failures(usual, [changed, usual, usual, usual])
+    assert not failures(changed, [changed, usual, usual, usual])
+    assert failures(changed, [usual, changed, usual, usual, usual, usual, usual, usual])
+    assert failures(profile(500), [usual, profile(3), usual, usual])
 
 
 def test_volume_needs_three_published_days_and_its_limit_can_be_set():
@@ -59,7 +68,7 @@ def test_weekends_growth_and_sparse_days_pass(seed, size, click_rate):
         is_weekend = day % 7 > 4
         rows = 1 + int(rng.poisson(size * 1.08**day * (0.5 if is_weekend else 1)))
         clicks = int(rng.binomial(rows, click_rate * (1.1 if is_weekend else 1)))
-        today = Profile(rows, clicks, clicks, rng.normal(3 * clicks, 1.5 * clicks**0.5), {"user_id": rows})
+        today = Profile(rows, clicks, 0, 0, clicks, rng.normal(3 * clicks, 1.5 * clicks**0.5), {"user_id": rows})
         assert not failures(today, days)
         days.insert(0, today)
 

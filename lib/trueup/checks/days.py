@@ -32,6 +32,8 @@ class Profile:
 
     rows: int
     clicks: int
+    top_rows: int
+    top_clicks: int
     plays: int
     log_watch_sum: float
     filled: dict[str, int]
@@ -39,7 +41,10 @@ class Profile:
     @classmethod
     def of(cls, figures: Mapping[str, Any]) -> Self:
         filled = {name.removeprefix("filled "): rows for name, rows in figures.items() if name.startswith("filled ")}
-        return cls(figures["rows"], figures["clicks"], figures["plays"], round(figures["log watch"] or 0.0, 3), filled)
+        counts = {
+            name: figures[name.replace("_", " ")] for name in ("rows", "clicks", "top_rows", "top_clicks", "plays")
+        }
+        return cls(**counts, log_watch_sum=round(figures["log watch"] or 0.0, 3), filled=filled)
 
 
 def profile_measures(config: Config) -> dict[str, Column]:
@@ -49,6 +54,7 @@ def profile_measures(config: Config) -> dict[str, Column]:
         name: F.expr("nullif(segment, 'unknown')") if name == "segment" else F.col(quoted(name)) for name in names
     }
     return {
+        "top clicks": F.count_if(F.col("clicked") & (F.col("position") == 1)),
         "plays": F.count_if(is_play),
         "log watch": F.sum(F.when(is_play, F.log("watch_seconds"))),
         **{f"filled {name}": F.count(value) for name, value in values.items()},
@@ -62,7 +68,7 @@ def day_checks(new: Mapping[date, Profile], published: Mapping[date, Profile], c
         trailing = [day - timedelta(age) for age in range(1, TRAILING_DAYS + 1)]
         volumes = [published[earlier].rows for earlier in trailing if earlier in published]
         earlier_days = [every[earlier] for earlier in trailing if earlier in every]
-        for check in [*_volume(day, profile, volumes, config), *_rates(day, profile, earlier_days, config)]:
+        for check in [*_volume(day, profile, volumes, config), *_nearest_rates(day, profile, earlier_days, config)]:
             if check.name not in worst or check.value > worst[check.name].value:
                 worst[check.name] = check
     return list(worst.values())
@@ -84,24 +90,43 @@ def shrink_check(kept: Mapping[date, int], published: Mapping[date, int], config
 
 def _volume(day: date, profile: Profile, volumes: Sequence[int], config: Config) -> Iterator[Check]:
     if len(volumes) >= _MIN_PUBLISHED_DAYS:
-        rows, fewest, most = profile.rows, min(volumes), max(volumes)
+        # One tiny day must not excuse the next fortnight's, but yesterday's level is always accepted.
+        rows, fewest, most = profile.rows, min(sorted(volumes)[len(volumes) // 4], volumes[0]), max(volumes)
         change = max(fewest / (rows + _VOLUME_SLACK_ROWS), rows / (most + _VOLUME_SLACK_ROWS), 1.0)
         facts = f"{day} has {rows:,} rows, and the days before it {fewest:,} to {most:,}."
         yield _change("volume", change, "max_volume_change", facts, config)
+
+
+def _nearest_rates(day: date, profile: Profile, earlier: list[Profile], config: Config) -> list[Check]:
+    """A day need only resemble the earlier days without one odd day, or the last day, whose change may have lasted."""
+    others = [earlier[:odd] + earlier[odd + 1 :] for odd in range(len(earlier))]
+    if earlier and earlier[0].clicks:
+        others.append(earlier[:1])
+    baselines = [earlier, *(days for days in others if sum(each.rows for each in days) >= profile.rows / 2)]
+
+    def excess(checks: list[Check]) -> float:
+        return max((check.value / (check.max or 1) for check in checks), default=0)
+
+    return min((list(_rates(day, profile, days, config)) for days in baselines), key=excess)
 
 
 def _rates(day: date, profile: Profile, earlier: Sequence[Profile], config: Config) -> Iterator[Check]:
     rows, clicks, plays = (sum(getattr(each, name) for each in earlier) for name in ("rows", "clicks", "plays"))
     if not earlier:
         return
-    rise, fall = (
-        _sure_rise(profile.clicks, profile.rows, clicks, rows),
-        _sure_rise(clicks, rows, profile.clicks, profile.rows),
-    )
-    facts = (
-        f"{day} has a click rate of {profile.clicks / profile.rows:.2%}, and the days before it {clicks / rows:.2%}."
-    )
-    yield _change("click rate", max(rise, fall), "max_click_rate_change", facts, config)
+    top = sum(each.top_clicks for each in earlier), sum(each.top_rows for each in earlier)
+    # The top slot's rate shows positions that were scrambled, which one day in a window's curve would not.
+    rates = {
+        "click rate": ((profile.clicks, profile.rows), (clicks, rows)),
+        "top slot's click rate": ((profile.top_clicks, profile.top_rows), top),
+    }
+    for what, (today, before) in rates.items():
+        if today[1] and before[1]:
+            facts = (
+                f"{day} has a {what} of {today[0] / today[1]:.2%}, and the days before it {before[0] / before[1]:.2%}."
+            )
+            change = max(_sure_rise(*today, *before), _sure_rise(*before, *today))
+            yield _change(what, change, "max_click_rate_change", facts, config)
 
     if plays and profile.plays:
         usual, now = sum(each.log_watch_sum for each in earlier) / plays, profile.log_watch_sum / profile.plays

@@ -1,5 +1,6 @@
 """Every setting, its default and its rules."""
 
+from datetime import date
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import available_timezones
 
@@ -78,6 +79,7 @@ class Logs(Source):
     columns: LogColumns
     date_partition: Expression | None = None
     where: Expression | None = None
+    skip_days: list[date] = []
     keep: list[Expression] = []
     labels: list[Expression] = []
     max_daily_requests_per_user: int | None = Field(default=None, ge=1)
@@ -140,7 +142,8 @@ class Checks(Section):
 class Maintenance(Section):
     keep_days: int | None = Field(default=None, ge=1, le=36_500)
     keep_fit_days: int = Field(default=90, ge=0, le=36_500)
-    grace_hours: float = Field(default=168.0, ge=0, le=100_000)
+    # Delta forgets after a week when a file was replaced, so a longer grace could not be kept.
+    grace_hours: float = Field(default=168.0, ge=0, le=168)
 
 
 class Config(Section):
@@ -196,23 +199,30 @@ class Config(Section):
 
     @property
     def ingest_hash(self) -> int:
-        """The settings that decide the rows of `impressions`. Defaults are left out, so a new key changes no hash."""
-        sources = [self.logs, self.catalogue]
-        readings = [s and s.model_dump(exclude={"path", "table", "format"}, exclude_defaults=True) for s in sources]
+        """The settings that decide the rows of `impressions`, carried columns aside. A default changes no hash."""
+        sources, unhashed = [self.logs, self.catalogue], {"path", "table", "format", "keep", "labels", "skip_days"}
+        readings = [s and s.model_dump(exclude=unhashed, exclude_defaults=True) for s in sources]
         return fingerprint(readings, self.timezone)
 
     @property
     def label_hash(self) -> int:
         """The settings that decide a training row's labels and weights, which carried columns do not."""
-        logs = self.logs.model_copy(update={"keep": [], "labels": []})
         position = self.position.model_copy(update={"max_carry_days": Position().max_carry_days})
-        return self.model_copy(update={"logs": logs, "position": position}).row_hash
+        return fingerprint(self.model_copy(update={"position": position}).row_hash, self.window_days)
+
+    @property
+    def carried_hash(self) -> int:
+        return fingerprint(self.logs.carried)
+
+    @property
+    def fingerprint(self) -> str:
+        return f"{fingerprint(self.label_hash, self.carried_hash):016x}"
 
     @property
     def curve_hash(self) -> int:
         """The settings that say what a position curve means. A curve is carried only between fits that share them."""
-        columns = self.logs.columns
-        return fingerprint(self.position.method, self.logs.where, columns.position, columns.segment, columns.clicked)
+        columns = self.logs.columns.model_dump(exclude={"watch_seconds", "duration_seconds"}, exclude_none=True)
+        return fingerprint(self.position.method, self.logs.where, self.logs.max_daily_requests_per_user, columns)
 
     @property
     def row_hash(self) -> int:

@@ -15,13 +15,10 @@ from trueup.lake.java import find_java
 FOLDER_VARIABLE = "TRUEUP_JARS"
 
 
-def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "trueup")
-
-
 def delta_jars() -> list[Path]:
     named_folder = os.environ.get(FOLDER_VARIABLE)
-    folder = Path(named_folder).resolve() if named_folder else cache_folder() / "jars"
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "trueup", "jars")
+    folder = Path(named_folder).resolve() if named_folder else cache
     spark_series = ".".join(pyspark.__version__.split(".")[:2])
     release = version("delta-spark")
     jars = {name: folder / f"{name}-{release}.jar" for name in (f"delta-spark_{spark_series}_2.13", "delta-storage")}

@@ -30,8 +30,6 @@ DEFAULTS = {
     "spark.log.level": "ERROR",
     "spark.ui.showConsoleProgress": "false",
     "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
-    # With this flag, hadoop-aws 3.4.2 and later asks S3 to refuse a commit that another writer has just made.
-    "spark.hadoop.fs.s3a.performance.flags": "create",
     # Writing Parquet is the largest cost of a run, and these halve it.
     "spark.sql.parquet.compression.codec": "zstd",
     "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",

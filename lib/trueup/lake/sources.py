@@ -14,7 +14,7 @@ from pyspark.sql.types import StructType
 
 from trueup.config import Source
 from trueup.errors import UnreadableFile, UsageError
-from trueup.frames import MALFORMED_LINE, SOURCE_FILE, quoted
+from trueup.frames import MALFORMED_LINE, SOURCE_FILE, quoted, with_columns
 from trueup.hashing import fingerprint
 from trueup.lake.delta import latest_version
 from trueup.lake.files import Listing, as_glob, list_files, without_escapes
@@ -140,7 +140,7 @@ def _read_csv(spark: SparkSession, reader: DataFrameReader, listing: Listing, so
     reader = reader.options(**_CSV_OPTIONS).options(**source.options)
     rows = reader.schema(reader.load(listing.path).schema.add(MALFORMED_LINE, "string")).load(listing.path)
     texts = [name for name, kind in rows.dtypes if kind == "string" and name != MALFORMED_LINE]
-    return _with_origin(rows, listing.path).withColumns({name: _unless_null(F.col(quoted(name))) for name in texts})
+    return with_columns(_with_origin(rows, listing.path), {name: _unless_null(F.col(quoted(name))) for name in texts})
 
 
 def _separator(header: str) -> str:

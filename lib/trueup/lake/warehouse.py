@@ -1,20 +1,19 @@
 """The Delta tables that trueup keeps, in a folder or in a catalog."""
 
-from pathlib import Path
-from urllib.parse import urlsplit
+from collections.abc import Callable
+from functools import cached_property
+from urllib.parse import unquote
 
 from pyspark.errors import AnalysisException
-from pyspark.sql import DataFrame, Row, SparkSession
-from pyspark.sql.utils import is_remote
+from pyspark.sql import DataFrame, DataFrameWriter, Row, SparkSession
+from pyspark.sql import functions as F
 
 from trueup.config import Config
 from trueup.contracts import FORMAT_VERSION, Contract
 from trueup.errors import UsageError
 from trueup.frames import quoted
-from trueup.hashing import fingerprint
-from trueup.lake.commits import commit
+from trueup.lake.commits import T, commit, table_lock
 from trueup.lake.delta import Snapshot, latest_version
-from trueup.lake.jars import cache_folder
 
 _TABLE_PROPERTIES = {
     # Every read is by partition, and column statistics slow each write.
@@ -31,7 +30,6 @@ class Warehouse:
         self._spark = spark
         self._folder = config.warehouse and config.warehouse.rstrip("/")
         self._schema = config.catalog and ".".join(map(quoted, config.catalog.split(".")))
-        self._lock_folder = _lock_folder(config)
 
     def read(self, table: str) -> Snapshot | None:
         version = latest_version(self._spark, self._identifier(table))
@@ -47,15 +45,8 @@ class Warehouse:
     def write(self, contract: Contract, rows: DataFrame, replacing: str | None) -> None:
         """One commit that replaces the rows matching a predicate or, with none, appends."""
         rows = rows.withMetadata(contract.names[0], {_VERSION_KEY: FORMAT_VERSION})
-
-        def write() -> None:
-            # A catalog will not create a table over the files of a killed first write, so that one is empty.
-            if self._schema and not self._spark.catalog.tableExists(self._identifier(contract.table)):
-                self._create_schema()
-                self._save(contract, rows.limit(0), None)
-            self._save(contract, rows, replacing)
-
-        commit(contract.table, self._lock_folder, write)
+        save = self._save_to_folder if self._folder else self._save_to_catalog
+        self._commit(contract.table, lambda: save(contract, rows, replacing))
 
     def delete(self, table: str, where: str) -> None:
         self._command(table, f"DELETE FROM {self._identifier(table)} WHERE {where}")
@@ -74,36 +65,44 @@ class Warehouse:
     def _identifier(self, table: str) -> str:
         return f"{self._schema}.{table}" if self._schema else "delta." + quoted(f"{self._folder}/{table}")
 
-    def _save(self, contract: Contract, rows: DataFrame, replacing: str | None) -> None:
-        writer = rows.write.format("delta").options(mergeSchema="true", **_TABLE_PROPERTIES)
-        if contract.partition:
-            writer = writer.partitionBy(contract.partition)
+    def _save_to_folder(self, contract: Contract, rows: DataFrame, replacing: str | None) -> None:
+        writer = _writer(contract, rows)
         writer = writer.mode("overwrite").option("replaceWhere", replacing) if replacing else writer.mode("append")
-        if self._folder:
-            writer.save(f"{self._folder}/{contract.table}")
-        else:
-            writer.saveAsTable(self._identifier(contract.table))
+        writer.save(f"{self._folder}/{contract.table}")
 
-    def _create_schema(self) -> None:
+    def _save_to_catalog(self, contract: Contract, rows: DataFrame, replacing: str | None) -> None:
+        name = self._identifier(contract.table)
+        # A catalog will not create a table over the files of a killed first write, so that one is empty.
+        if not self._spark.catalog.tableExists(name):
+            _writer(contract, rows.limit(0)).mode("ignore").saveAsTable(name)
+        # Not `saveAsTable`, whose overwrite replaces the catalog's entry too.
+        writer = rows.writeTo(name).option("mergeSchema", "true")
+        if replacing:
+            writer.overwrite(F.expr(replacing))
+        else:
+            writer.append()
+
+    @cached_property
+    def _root(self) -> str:
+        """Where the tables' files are. A catalog's schema is created if it is missing."""
+        if self._folder:
+            return self._folder
+        catalog, schema = self._spark.catalog, str(self._schema)
         try:
             # Asking first spares users who may write to the schema but not create one.
-            if not self._spark.catalog.databaseExists(str(self._schema)):
-                self._spark.sql(f"CREATE SCHEMA IF NOT EXISTS {self._schema}").collect()
+            if not catalog.databaseExists(schema):
+                self._spark.sql(f"CREATE SCHEMA IF NOT EXISTS {schema}").collect()
+            return unquote(catalog.getDatabase(schema).locationUri or "")
         except AnalysisException as error:
-            raise UsageError(f"Cannot use the catalog {self._schema}: {str(error).splitlines()[0]}") from error
+            raise UsageError(f"Cannot use the catalog {schema}: {str(error).splitlines()[0]}") from error
 
     def _command(self, table: str, statement: str) -> list[Row]:
-        return commit(table, self._lock_folder, lambda: self._spark.sql(statement).collect())
+        return self._commit(table, lambda: self._spark.sql(statement).collect())
+
+    def _commit(self, table: str, change: Callable[[], T]) -> T:
+        return commit(table, lambda: table_lock(self._spark, self._root, table), change)
 
 
-def _lock_folder(config: Config) -> Path:
-    """In the warehouse where that is on this machine's disk. Elsewhere the lock only spares this machine a retry."""
-    root = config.warehouse or ""
-    path = Path(urlsplit(root).path if root.startswith("file:") else root)
-    is_on_disk = path.is_absolute() and not is_remote()
-    folder = path / "_locks" if is_on_disk else cache_folder() / "locks" / f"{fingerprint(root, config.catalog):x}"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise UsageError(f"Cannot write to {folder.parent}: {error.strerror}.") from error
-    return folder
+def _writer(contract: Contract, rows: DataFrame) -> DataFrameWriter:
+    writer = rows.write.format("delta").options(mergeSchema="true", **_TABLE_PROPERTIES)
+    return writer.partitionBy(contract.partition) if contract.partition else writer

@@ -71,6 +71,9 @@ class Run:
         days, window_days = self.day_range, self.config.window_days
         return days and (days.with_rolling_windows(window_days) if self.rolling else days.with_window(window_days))
 
+    def covers(self, day: date) -> bool:
+        return (self.first_day or day) <= day <= (self.last_day or day)
+
     def is_in_range(self, day: Column) -> Column:
         return day.between(self.first_day or EARLIEST_DAY, self.last_day or LATEST_DAY)
 

@@ -46,7 +46,11 @@ def ingest(job: Job, plan: Plan, published: Published) -> None:
         emptiness_check(counts.rows_kept),
     ]
     enforce(job, "impressions", checks)
-    stamps = {"ingest_hash": F.lit(config.ingest_hash).cast("bigint"), "content_hash": per_day(contents, "bigint")}
+    stamps = {
+        "ingest_hash": F.lit(config.ingest_hash).cast("bigint"),
+        "carried_hash": F.lit(config.carried_hash).cast("bigint"),
+        "content_hash": per_day(contents, "bigint"),
+    }
     impressions = approve(job, "impressions", rows.withColumns(stamps), replacing, figures, [_balance_check(counts)])
     companions = _approve_quarantine(job, cleaned.rejected, plan.days), approve_profiles(job, profiles, plan.days)
 

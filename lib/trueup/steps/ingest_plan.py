@@ -26,7 +26,11 @@ class Plan:
 def plan_ingest(job: Job, published: Published, redo_range: bool) -> Plan | None:
     """Sets the open ends of the run's range. Days of the window are ingested only if missing or out of date."""
     run, requested = job.run, job.run.day_range
-    current = published.days_ingested_with(run.config.ingest_hash)
+    # Fits read no carried column, so only the range's days need today's.
+    carried = {day for day, stamp in published.stamps.items() if stamp.carried_hash == run.config.carried_hash}
+    current = {
+        day for day in published.days_ingested_with(run.config.ingest_hash) if day in carried or not run.covers(day)
+    }
     span = run.span
     settled = {day for day in current if requested and not (redo_range and day in requested)}
     if span and len(settled) == span.days:
@@ -39,7 +43,7 @@ def plan_ingest(job: Job, published: Published, redo_range: bool) -> Plan | None
     day_range = requested or _resolve_range(run, logs)
     redone = {day for day in logs.days | published.stamps.keys() if redo_range and day in day_range}
     missing = {day for day in logs.days - current - redone if run.span and day in run.span}
-    days = redone | (missing - _stray_days(logs, missing))
+    days = (redone | (missing - _stray_days(logs, missing))) - set(run.config.logs.skip_days)
     if redo_range and not redone:
         raise _no_rows(run, logs, f"for {day_range}")
     if run.require_last_day and day_range.last not in logs.days | current:
@@ -48,7 +52,7 @@ def plan_ingest(job: Job, published: Published, redo_range: bool) -> Plan | None
 
 
 def _resolve_range(run: Run, logs: LogRows) -> DayRange:
-    days = [day for day in logs.days if (run.first_day or day) <= day <= (run.last_day or day)]
+    days = [day for day in logs.days if run.covers(day)]
     if not days:
         raise _no_rows(
             run, logs, "in the range" if run.first_day or run.last_day else "with a day" * bool(logs.rows_by_day)

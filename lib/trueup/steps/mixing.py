@@ -7,25 +7,34 @@ from trueup.days import DayRange
 from trueup.steps.context import Job
 from trueup.steps.publish import enforce
 
+_CHECK = "days labelled with other settings"
+
 
 def check_other_days(job: Job) -> None:
-    """Refuses the run that would start a mix. Once one has been forced, later runs note it."""
+    """Refuses a run that would leave a mix. Once one has been forced, later runs note it."""
     config, is_first = job.run.config, sum(record.job == job.record.job for record in job.run.records) == 1
     if not (snapshot := is_first and job.run.warehouse.read("training_set")):
         return
     stamps = snapshot.rows.groupBy("event_date").agg(
-        F.min("label_hash").alias("labels"), F.min("ingest_hash").alias("rows")
+        F.min("label_hash").alias("labels"), F.min("carried_hash").alias("carried")
     )
     days = stamps.withColumn("is_rebuilt", job.run.is_in_range(F.col("event_date"))).collect()
     others = sorted(day for day in days if not day.is_rebuilt)
     foreign = [day.event_date for day in others if day.labels != config.label_hash]
-    stale = [day.event_date for day in others if (day.labels, day.rows) != (config.label_hash, config.ingest_hash)]
+    stale = [day.event_date for day in others if (day.labels, day.carried) != (config.label_hash, config.carried_hash)]
     if not stale:
         return
     advice = f"Rebuild {DayRange(stale[0], stale[-1])} in the same run as this range, or use a new warehouse."
-    if foreign and all(day.labels != config.label_hash for day in days):
-        enforce(job, "training_set", [Check("days labelled with other settings", len(foreign), 0, 0, advice, True)])
+    if foreign and not _mix_was_forced(job):
+        enforce(job, "training_set", [Check(_CHECK, len(foreign), 0, 0, advice, True)])
     job.record.notes.append(
         f"{len(stale):,} other days, within {DayRange(stale[0], stale[-1])}, were built with other settings. "
         "`trueup status` lists them."
     )
+
+
+def _mix_was_forced(job: Job) -> bool:
+    runs = job.run.warehouse.read("runs")
+    has_these_settings = F.col("config_fingerprint") == job.run.config.fingerprint
+    is_forced_mix = F.col("forced") & has_these_settings & F.col("checks").contains(_CHECK)
+    return runs is not None and not runs.rows.where(is_forced_mix).isEmpty()

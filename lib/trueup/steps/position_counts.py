@@ -6,6 +6,7 @@ import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from trueup.frames import small_frame
 from trueup.stats.propensity.rollout import AcrossDays, Schedule
 from trueup.transforms.interventions.across_days import click_trends, rollout_flows, version_totals
 
@@ -21,10 +22,14 @@ def summed(counts: DataFrame) -> pd.DataFrame:
 
 def count_across_days(impressions: DataFrame, report: Callable[[str], None]) -> AcrossDays | None:
     """None for rankers that ran side by side throughout: they are compared within each day alone."""
-    schedule = Schedule.of(version_totals(impressions).toArrow().to_pandas())
-    if not schedule.took_turns:
+    totals = version_totals(impressions).toArrow().to_pandas()
+    schedules = {segment: each for segment, own in totals.groupby("segment") if (each := Schedule.of(own)).took_turns}
+    if not schedules:
         return None
     report("comparing ranker versions across days")
-    spans = schedule.spans()
-    trends = click_trends(impressions, min(spans)).toArrow().to_pandas()
-    return AcrossDays(summed(rollout_flows(impressions, spans)), trends, schedule.is_retrained_daily)
+    days = [(segment, *span) for segment, schedule in schedules.items() for span in schedule.spans().items()]
+    spans = pd.DataFrame(days, columns=["segment", "event_date", "span"])
+    flows = summed(rollout_flows(impressions, small_frame(impressions.sparkSession, spans)))
+    trends = click_trends(impressions, spans.event_date.min()).toArrow().to_pandas()
+    retrained = {segment for segment, schedule in schedules.items() if schedule.is_retrained_daily}
+    return AcrossDays(flows, trends[trends.segment.isin(schedules)], retrained)

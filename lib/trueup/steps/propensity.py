@@ -8,6 +8,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from trueup.checks.curves import curve_change_check
+from trueup.checks.days import TRAILING_DAYS
 from trueup.checks.ingest import clicks_check, segment_check
 from trueup.config import Config
 from trueup.contracts import contract
@@ -46,7 +47,9 @@ def run(job: Job, window: Window) -> None:
     else:
         counts = _window_counts(job, window)
         earlier = _earlier(job, window)
-        curves = CurveFitter(counts, config, lambda: _across_days(job, window), earlier).fit()
+        ages = [window.fit_date - timedelta(age) for age in range(1, config.position.max_carry_days + 1)]
+        carriable = None if earlier is None else earlier[earlier.measured_on.isin(ages)]
+        curves = CurveFitter(counts, config, lambda: _across_days(job, window), carriable).fit()
         if earlier is not None and (checks := list(curve_change_check(curves, earlier, config))):
             enforce(job, "propensities", checks)
         rows = estimated_rows(curves, window.fit_date)
@@ -97,8 +100,8 @@ def _earlier(job: Job, window: Window) -> pd.DataFrame | None:
     if snapshot is None:
         return None
     job.record.input_versions["propensities"] = snapshot.version
-    oldest = window.fit_date - timedelta(config.position.max_carry_days)
-    recent = snapshot.rows.where((F.col("fit_date") >= oldest) & (F.col("fit_date") < window.fit_date))
+    oldest = window.fit_date - timedelta(max(config.position.max_carry_days, TRAILING_DAYS))
+    recent = snapshot.rows.where(F.col("fit_date").between(oldest, window.fit_date))
     measured = recent.where("measured_on = fit_date AND evidence != 'given'")
     return measured.where(F.col("curve_hash") == config.curve_hash).toArrow().to_pandas()
 

@@ -37,7 +37,7 @@ def describe_job(run: Run, record: JobRecord) -> dict[str, Any]:
         "rows_written": record.rows_written,
         "checks": [_describe_check(verdict) for verdict in record.verdicts],
         "details": {**record.details, "notes": record.notes},
-        "config_fingerprint": f"{run.config.row_hash:016x}",
+        "config_fingerprint": run.config.fingerprint,
         "input_versions": record.input_versions,
     }
 

@@ -6,11 +6,12 @@ from datetime import date, timedelta
 from pyspark.sql import Column, DataFrame, Row
 from pyspark.sql import functions as F
 
+from trueup.errors import UsageError
 from trueup.lake.sources import naming_unreadable_input
 from trueup.steps.cleaning import clean, content_hash, content_measures
 from trueup.steps.context import Job, JobRecord, Run
 from trueup.steps.logs import open_logs
-from trueup.steps.window import Published
+from trueup.steps.window import STAMP_COLUMNS, Published
 
 
 @dataclass(frozen=True)
@@ -26,16 +27,25 @@ class DayStatus:
 
 def day_statuses(run: Run) -> list[DayStatus]:
     """The days that the logs or the tables hold and, where both ends are given, every other day of the range."""
-    stamps = [F.min(name).alias(name) for name in ("ingest_hash", "content_hash")]
+    stamps = [F.min(name).alias(name) for name in STAMP_COLUMNS]
     impressions = _by_day(run, "impressions", *stamps)
     training = _by_day(run, "training_set", *stamps, F.min("label_hash").alias("label_hash"))
     quarantine, failures = _by_day(run, "quarantine"), _last_outcomes(run)
+    unread = ""
     try:
         with naming_unreadable_input():
             log_rows, contents = _read_logs(run, set(training))
+    except UsageError as error:
+        if not training:
+            raise
+        run.progress(f"status: the logs cannot be read. {error}")
+        log_rows, contents, unread = {}, {}, "the logs cannot be read"
     finally:
         run.release()
     days = {*impressions, *training, *log_rows}
+    days |= {
+        job.last_day for job in failures if job.status != "succeeded" and job.last_day and run.covers(job.last_day)
+    }
     if whole := run.day_range:
         days |= {whole.first + timedelta(offset) for offset in range(whole.days)}
 
@@ -44,18 +54,18 @@ def day_statuses(run: Run) -> list[DayStatus]:
             reason = _staleness(run, training[day], impressions.get(day), day in log_rows, contents.get(day))
             state = "stale" if reason else "built"
         else:
-            state, reason = "missing", "" if day in log_rows else "the logs have no rows"
+            state, reason = "missing", "" if day in log_rows or unread else "the logs have no rows"
         last = next((job for job in failures if (job.first_day or day) <= day <= (job.last_day or day)), None)
         if state != "built" and last and last.status != "succeeded":
             state, reason = "failed", f"{last.job}: {last.message.splitlines()[0]}"
         counts = [table[day].rows if day in table else 0 for table in (impressions, quarantine, training)]
-        return DayStatus(day, state, log_rows.get(day, 0), counts[0], counts[1], counts[2], reason)
+        return DayStatus(day, state, log_rows.get(day, 0), counts[0], counts[1], counts[2], reason or unread)
 
     return [status(day) for day in sorted(days)]
 
 
 def _staleness(run: Run, built: Row, ingested: Row | None, is_in_logs: bool, content: int | None) -> str:
-    if (built.label_hash, built.ingest_hash) != (run.config.label_hash, run.config.ingest_hash):
+    if (built.label_hash, built.carried_hash) != (run.config.label_hash, run.config.carried_hash):
         return "it was built with other settings"
     if is_in_logs and built.content_hash != content:
         return "its logs or the catalogue have changed"
@@ -77,7 +87,7 @@ def _read_logs(run: Run, built: set[date]) -> tuple[dict[date, int], dict[date, 
     job = Job(run, JobRecord("status"))
     job.report("reading the logs")
     logs = open_logs(job, run.is_in_range, Published.read(run).types)
-    counts = {day: logs.rows_by_day[day] for day in logs.days if (run.first_day or day) <= day <= (run.last_day or day)}
+    counts = {day: logs.rows_by_day[day] for day in logs.days if run.covers(day)}
     if not (days := built & counts.keys()):
         return counts, {}
     rows = clean(job, logs, days).impressions

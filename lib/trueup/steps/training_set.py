@@ -24,11 +24,12 @@ def run(job: Job, window: Window) -> None:
     check_other_days(job)
     days = {day: rows for day, rows in window.rows_by_day.items() if day in window.day_range}
     # The table may still have columns that `keep` no longer names.
-    impressions = window.rows(days).select(*contract("impressions").names, *map(quoted, config.logs.carried))
+    stored = {name.lower() for name in window.impressions.rows.columns}
+    carried = [quoted(name) for name in config.logs.carried if name.lower() in stored]
+    impressions = window.rows(days).select(*contract("impressions").names, *carried)
     rows = with_fit_columns(_corrected(job, window, impressions), window)
     rows = rows.withColumn("label_hash", F.lit(config.label_hash).cast("bigint"))
-    # The whole range, so that a day that has left `impressions` leaves this table too.
-    replacing = f"event_date >= DATE '{window.day_range.first}' AND event_date <= DATE '{window.day_range.last}'"
+    replacing = f"event_date >= DATE '{window.replaces.first}' AND event_date <= DATE '{window.replaces.last}'"
 
     job.report("checking")
     figures = measure_table("training_set", rows, replacing, _measures())

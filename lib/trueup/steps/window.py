@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import astuple, dataclass
-from datetime import date
+from datetime import date, timedelta
 from typing import Self
 
 from pyspark.sql import DataFrame
@@ -17,6 +17,7 @@ from trueup.steps.context import Run
 
 # Raise this when a formula changes, so that stored counts and fits are made again.
 _METHOD_VERSION = 1
+STAMP_COLUMNS = ["ingest_hash", "carried_hash", "content_hash"]
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class DayStamp:
     """Read from the day's own rows, so it is true whichever commit a kill came after."""
 
     ingest_hash: int
+    carried_hash: int
     content_hash: int
     rows: int
 
@@ -41,7 +43,7 @@ class Published:
         rows = snapshot.rows
         if span := run.span:
             rows = rows.where(F.col("event_date").between(span.first, span.last))
-        days = rows.groupBy("event_date").agg(F.min("ingest_hash"), F.min("content_hash"), F.count("*")).collect()
+        days = rows.groupBy("event_date").agg(*map(F.min, STAMP_COLUMNS), F.count("*")).collect()
         return cls(snapshot, {day: DayStamp(*stamp) for day, *stamp in sorted(days)})
 
     @property
@@ -58,6 +60,8 @@ class Window:
     impressions: Snapshot
     stamps: dict[date, DayStamp]
     fit_id: str
+    # The range and the run's empty days next to it, whose training rows must go if they had any.
+    replaces: DayRange
 
     @classmethod
     def of(cls, run: Run, day_range: DayRange, published: Published) -> Self:
@@ -72,7 +76,11 @@ class Window:
             )
         contents = [(day, astuple(stamp)) for day, stamp in stamps.items()]
         fit_id = f"{fingerprint(_METHOD_VERSION, day_range.last, contents, run.config.row_hash):016x}"
-        return cls(day_range, published.snapshot, stamps, fit_id)
+        after = [day + timedelta(1) for day in published.stamps if day < day_range.first]
+        before = [day - timedelta(1) for day in published.stamps if day > day_range.last]
+        whole = run.day_range or day_range
+        replaces = DayRange(max([whole.first, *after]), min([whole.last, *before]))
+        return cls(day_range, published.snapshot, stamps, fit_id, replaces)
 
     @property
     def fit_date(self) -> date:

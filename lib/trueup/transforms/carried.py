@@ -6,7 +6,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from trueup.errors import Refusal
-from trueup.frames import quoted
+from trueup.frames import quoted, with_columns
 from trueup.transforms.text_types import TextTypes
 
 _WIDER_TYPES = {
@@ -43,7 +43,7 @@ def conform_carried(rows: DataFrame, names: Sequence[str], published: Mapping[st
                 "A published column keeps its type. Log it as before, take it out of `keep` or `labels`, "
                 "or rebuild in a new warehouse."
             )
-    return rows.withColumns(casts)
+    return with_columns(rows, casts)
 
 
 def _fits(rows: DataFrame, name: str, kind: str, target: str) -> bool:

@@ -10,7 +10,7 @@ from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
 from trueup.errors import UsageError, did_you_mean
-from trueup.frames import quoted
+from trueup.frames import quoted, with_columns
 from trueup.transforms.text_types import TextTypes, infer_types
 from trueup.transforms.values import is_blank
 
@@ -51,7 +51,7 @@ def evaluate(
     untyped = {key: text for key, text in expressions.items() if key in as_logged or _reads_one_column(rows, text)}
     typed = {key: text for key, text in expressions.items() if key not in untyped}
     numbers = {name: F.col(quoted(name)).try_cast(kind) for name, kind in types.for_arithmetic.items()}
-    return _add(_add(rows, untyped).withColumns(numbers), typed)
+    return _add(with_columns(_add(rows, untyped), numbers), typed)
 
 
 def given(rows: DataFrame, setting: str) -> tuple[Column, T.DataType]:
@@ -73,7 +73,9 @@ def _name_of(setting: str) -> str:
 
 
 def _add(rows: DataFrame, expressions: Mapping[str, str]) -> DataFrame:
-    return rows.withColumns({_name_of(setting): _column(rows, setting, text) for setting, text in expressions.items()})
+    return with_columns(
+        rows, {_name_of(setting): _column(rows, setting, text) for setting, text in expressions.items()}
+    )
 
 
 def _column(rows: DataFrame, setting: str, text: str) -> Column:

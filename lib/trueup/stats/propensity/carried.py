@@ -22,7 +22,7 @@ class EarlierCurve:
 def last_sound_curve(earlier: pd.DataFrame, impressions: Floats) -> EarlierCurve | None:
     """`earlier` has one segment's rows of `propensities`, from the fits that measured them."""
     fits = [
-        EarlierCurve(_as_curve(rows.sort_values("position"), impressions), day)
+        EarlierCurve(stored_curve(rows, impressions), day)
         for (day, _), rows in earlier.groupby(["measured_on", "fit_id"])
     ]
     usable = [fit for fit in fits if not fit.curve.missing_positions]
@@ -31,7 +31,8 @@ def last_sound_curve(earlier: pd.DataFrame, impressions: Floats) -> EarlierCurve
     return max(sound, key=lambda fit: (fit.measured_on, -fit.curve.typical_error), default=None)
 
 
-def _as_curve(rows: pd.DataFrame, impressions: Floats) -> Curve:
+def stored_curve(rows: pd.DataFrame, impressions: Floats) -> Curve:
+    rows = rows.sort_values("position")
     above, below = rows.position.min() - 1, max(len(impressions) - rows.position.max(), 0)
     errors = np.log(rows.upper / rows.propensity).to_numpy() / Z_95
     # The table keeps no correlations. All positions share the top's error, so they are taken to move together.

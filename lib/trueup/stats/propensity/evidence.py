@@ -102,7 +102,7 @@ class Evidence:
         if counts is None or counts.flows.empty:
             return
         reordered = total(counts.flows, "reordered") / max(only(counts.flows, "reordered", "rollout").amount.sum(), 1)
-        if counts.is_retrained_daily:
+        if counts.retrained_segments:
             self.obstacles["rollout"] = f"the version changes every day or two. {_FEEDBACK}"
         elif reordered > _MAX_UNEXPLAINED_SHARE:
             self.obstacles["rollout"] = f"{reordered:.0%} of it is one version changing its own order. {_FEEDBACK}"

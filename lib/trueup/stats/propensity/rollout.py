@@ -62,11 +62,11 @@ class AcrossDays:
 
     flows: pd.DataFrame
     trends: pd.DataFrame
-    is_retrained_daily: bool
+    retrained_segments: set[str]
 
     def of_segment(self, segment: str) -> "AcrossDays":
         flows, trends = (counts[counts.segment == segment] for counts in (self.flows, self.trends))
-        return AcrossDays(flows, trends, self.is_retrained_daily)
+        return AcrossDays(flows, trends, self.retrained_segments & {segment})
 
     @property
     def drift(self) -> float:

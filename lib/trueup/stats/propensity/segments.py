@@ -107,7 +107,9 @@ def _borrowed(curve: Curve, impressions: Floats) -> Estimate:
     return Estimate("pooled", curve.shown_as(impressions).with_doubt_of_steepness(_SEGMENT_SPREAD))
 
 
-def _better(own: Estimate | None, other: Estimate) -> Estimate:
+def _better(own: Estimate | None, other: Estimate) -> Estimate | None:
+    if other.curve.missing_positions:
+        return own
     if own is None:
         return other
     agrees = own.curve.disagreement(other.curve) <= MAX_DISAGREEMENT

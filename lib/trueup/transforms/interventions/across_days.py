@@ -1,25 +1,27 @@
 """The counts whose strata span days, so that they come from the window's rows."""
 
-from collections.abc import Mapping
 from datetime import date
 
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from trueup.frames import per_day
 from trueup.transforms.interventions.flows import band, count_flows, fold_of, harvestable, in_units, pair_up, with_peers
 
 _ALL_DAYS = -1
 
 
 def version_totals(impressions: DataFrame) -> DataFrame:
-    versions = _versioned(impressions).groupBy("event_date", "ranker_version")
+    versions = _versioned(impressions).groupBy("segment", "event_date", "ranker_version")
     return versions.agg(F.count("*").alias("impressions"))
 
 
-def rollout_flows(impressions: DataFrame, spans: Mapping[date, int]) -> DataFrame:
-    """Flows between versions over all days (`rollout`) and within `spans` (`near_switch`), and within a version."""
-    rows = _versioned(impressions).withColumn("span", F.explode(F.array(F.lit(_ALL_DAYS), per_day(spans, "int"))))
+def rollout_flows(impressions: DataFrame, spans: DataFrame) -> DataFrame:
+    """Flows between versions over all days (`rollout`) and within a span (`near_switch`), and within a version.
+
+    `spans` gives a `span` to each `segment` and `event_date` that is to be counted.
+    """
+    rows = _versioned(impressions).join(F.broadcast(spans), ["segment", "event_date"], "inner")
+    rows = rows.withColumn("span", F.explode(F.array(F.lit(_ALL_DAYS), "span")))
     strata = {
         "is_near": F.col("span") != _ALL_DAYS,
         "fold": fold_of(F.xxhash64("context")),
