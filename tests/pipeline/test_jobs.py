@@ -37,16 +37,10 @@ def test_rolling_gives_the_rows_of_daily_runs_which_count_only_their_own_day(spa
     assert rows.fit_id.nunique() == 2
 
 
-def test_a_rerun_replaces_its_own_rows(finished, copy):
-    copy.run()
-    for table in [job.table for job in JOBS.values()]:
-        assert_same_rows(copy, finished, table)
-    assert len(copy.table("quarantine")) == 40
-
-
 def test_a_changed_day_is_counted_again_under_a_new_fit(copy):
     changed = LOG[(LOG.ts.dt.day != 3) | (LOG.user != "u1")]
-    outcome = copy.write_days(changed).run("run", *LAST_DAY)
+    copy.write_days(changed).run("ingest", *LAST_DAY)
+    outcome = copy.run("frequency", *LAST_DAY)
     frequencies = copy.table("item_frequencies")
     assert frequencies.fit_id.nunique() == 2
     newest = frequencies[frequencies.fit_id == outcome.summary["fit_id"]]

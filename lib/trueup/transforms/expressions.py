@@ -84,7 +84,7 @@ def _column(rows: DataFrame, setting: str, text: str) -> Column:
     try:
         column = F.expr(text)
         # A filter takes only what gives one value for each row: no aggregate, window or generator.
-        _ = rows.where(column.isNull()).schema
+        _ = rows.where(column.isNull()).select(F.lit(1)).schema
     except AnalysisException as error:
         raise UsageError(f"{setting} is `{text}`, and {_explain(error, rows)}") from error
     if name := _rescaled_text(rows, text):
