@@ -5,15 +5,11 @@ import tempfile
 import numpy as np
 from pyspark.sql import functions as F
 
-from trueup.config import Config
+from trueup.config import Position
 from trueup.simulate.rankers import FIRST_DAY
-from trueup.stats.propensity.published import PUBLISHED_METHODS
-from trueup.stats.propensity.segments import CurveFitter
 from trueup.stats.propensity.table import estimated_rows
-from trueup.steps.position_counts import count_across_days, summed
 from trueup.transforms.bots import find_bots
-from trueup.transforms.interventions.across_days import position_pairs
-from trueup.transforms.interventions.daily import daily_position_counts
+from trueup.transforms.fitting import curve_fitter
 
 
 def fit_curves(spark, log, method="auto", bot_limit=None, swaps=False):
@@ -33,12 +29,9 @@ def _fit(rows, log, method, bot_limit, swaps):
         rows = rows.join(F.broadcast(find_bots(rows, bot_limit)), ["event_date", "user_id"], "anti")
     rows = rows.withColumn("position", F.col("position").cast("int"))
     rows_by_day = {day.date(): count for day, count in log.timestamp.dt.floor("D").value_counts().items()}
-    counts = daily_position_counts(rows, rows_by_day, log.randomized.any(), swaps)
-    if method in PUBLISHED_METHODS:
-        counts = counts.unionByName(position_pairs(rows), allowMissingColumns=True)
-    logs = {"path": "logs", "columns": {name: name for name in log}}
-    config = Config(warehouse="unused", logs=logs, position={"method": method})
-    curves = CurveFitter(summed(counts), config, lambda: count_across_days(rows, lambda _: None), None).fit()
+    unused = {"randomized": not log.randomized.any(), "original_position": not swaps}
+    mapped = [name for name in log if not unused.get(name)]
+    curves = curve_fitter(rows, rows_by_day, Position(method=method), mapped).fit()
     return estimated_rows(curves, FIRST_DAY), {segment: curve.diagnostics for segment, curve in curves.items()}
 
 

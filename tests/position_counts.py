@@ -44,4 +44,6 @@ def fit(*counts, earlier=None, method="auto"):
     names = ["timestamp", "item_id", "clicked", "position", "context", "ranker_version", "randomized"]
     logs = {"path": "logs", "columns": dict(zip(names, names, strict=True))}
     config = Config(warehouse="unused", logs=logs, position={"method": method})
-    return estimated_rows(CurveFitter(pd.concat(counts), config, lambda: None, earlier).fit(), FIT_DATE)
+    return estimated_rows(
+        CurveFitter(pd.concat(counts), config.position, config.mapped, lambda: None, earlier).fit(), FIT_DATE
+    )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import date
+from functools import reduce
 from typing import Any
 
 import pyarrow as pa
@@ -18,6 +19,11 @@ MALFORMED_LINE = "_trueup_malformed_line"
 def quoted(name: str) -> str:
     """A name as a SQL identifier, whatever dots, spaces or backticks it holds."""
     return "`" + name.replace("`", "``") + "`"
+
+
+def comparable(name: str) -> str:
+    """The same for `Play ms` and `play_ms`."""
+    return "_".join(name.lower().split())
 
 
 def on_days(days: Iterable[date | None]) -> str:
@@ -45,6 +51,11 @@ def array_literal(numbers: Iterable[object], data_type: str) -> Column:
 def with_columns(rows: DataFrame, columns: Mapping[str, Column]) -> DataFrame:
     """Spark Connect's `withColumns` fails when there are none."""
     return rows.withColumns(dict(columns)) if columns else rows
+
+
+def union(parts: Iterable[DataFrame]) -> DataFrame:
+    """A column that a part lacks is null there."""
+    return reduce(lambda left, right: left.unionByName(right, allowMissingColumns=True), parts)
 
 
 def small_frame(spark: SparkSession, columns: Mapping[str, Any], schema: str | None = None) -> DataFrame:

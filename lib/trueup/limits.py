@@ -1,12 +1,13 @@
 """The stated limits. They sit above real use, and bound what reaches the driver."""
 
-from datetime import date
+from datetime import date, timedelta
 
 MAX_POSITION = 1_000
 MAX_SEGMENTS = 1_000
 MAX_RANGE_DAYS = 10_000
 MAX_DURATION_BUCKETS = 200
 MAX_SECONDS = 1_000_000
+MAX_OUTCOME_WINDOW = timedelta(days=30)
 
 # Times outside these years are placeholders (epoch zero) or another unit, and the bounds let one number's size
 # tell seconds from milliseconds.

@@ -3,16 +3,12 @@
 import pandas as pd
 import pytest
 from deltalake import write_deltalake
-from pyspark.sql.functions import lit
 
 import reference
-from project import Project, in_order
-from trueup.config import load_config
+from project import Project
+from sources import comparable, read_rows
 from trueup.errors import Refusal, UsageError
-from trueup.lake.sources import naming_unreadable_input
-from trueup.steps.context import Job, JobRecord, Run
-from trueup.steps.logs import open_logs
-from trueup.transforms.mapping import RAW, REASONS, REJECTED, SOURCE_FILE
+from trueup.transforms.mapping import RAW, REASONS, REJECTED
 
 LOG = reference.random_log(seed=5, requests=30).reset_index(drop=True).round({"price": 6})
 LOG["user"] = LOG.user.str.replace("u", "00")
@@ -21,14 +17,7 @@ COLUMNS = reference.COLUMNS | {"watch_seconds": "watched / 2"}
 
 
 def read(spark, folder, columns=COLUMNS, published=None, **source):
-    project = Project(folder).configure(columns, {"keep": ["price"], **source})
-    with naming_unreadable_input():
-        job = Job(Run(spark, load_config(project.config)), JobRecord("ingest"))
-        return open_logs(job, lambda _: lit(True), published or {}).rows.toArrow().to_pandas()
-
-
-def comparable(rows):
-    return in_order(rows.drop(columns=[RAW, SOURCE_FILE]))
+    return read_rows(spark, folder, columns, published, **{"keep": ["price"], **source})
 
 
 @pytest.fixture(scope="module")
@@ -49,6 +38,16 @@ WRITERS = {
     "excel.csv": lambda path: LOG.to_csv(path, index=False, sep=";", encoding="utf-8-sig", lineterminator="\r\n"),
     "iso.jsonl": lambda path: LOG.to_json(path, orient="records", lines=True, date_format="iso"),
     "epoch.json": lambda path: LOG.to_json(path, orient="records", lines=True),
+    "array.json": lambda path: LOG.to_json(path, orient="records", date_format="iso", indent=2),
+    "german.csv": lambda path: LOG.to_csv(path, sep=";", decimal=",", date_format="%d. %b %Y %H:%M:%S"),
+    "american.csv": lambda path: LOG.to_csv(path, date_format="%B %d, %Y %I:%M:%S %p", float_format="%.6f"),
+    "report.csv": lambda path: path.write_text(
+        "Impressions\nExported,2026-03-05\n\n"
+        + LOG.rename(columns=lambda name: f" {name.title()} ")
+        .assign(note="two\nlines")
+        .to_csv(index=False)
+        .replace('"\n', '"\n,,,\n\n', 3)
+    ),
     "delta": lambda path: write_deltalake(path, IN_MICROSECONDS),
 }
 
@@ -94,12 +93,49 @@ def test_orc_times_that_spark_cannot_read_are_named(spark, tmp_path):
         read(spark, tmp_path, path="log.orc")
 
 
-def test_a_reordered_header_never_swaps_columns(spark, tmp_path):
+def test_each_file_may_order_spell_and_separate_its_columns_in_its_own_way(spark, tmp_path, clean):
     (tmp_path / "logs").mkdir()
-    LOG.to_csv(tmp_path / "logs" / "a.csv", index=False)
-    LOG[list(LOG)[::-1]].to_csv(tmp_path / "logs" / "b.csv", index=False)
-    with pytest.raises(UsageError, match="header"):
-        read(spark, tmp_path)
+    LOG[:60].to_csv(tmp_path / "logs" / "a.csv", index=False)
+    LOG[60:90][list(LOG)[::-1]].rename(columns=str.upper).to_csv(tmp_path / "logs" / "b [1].csv", index=False)
+    LOG[90:].assign(extra=1).to_csv(tmp_path / "logs" / "c.tsv", sep="\t")
+    pd.testing.assert_frame_equal(comparable(read(spark, tmp_path)), clean)
+
+
+@pytest.mark.parametrize(
+    ("write", "cause"),
+    [
+        (lambda path: LOG.assign(query="café").to_csv(path, encoding="cp1252"), "is not UTF-8"),
+        (lambda path: LOG.to_csv(path, encoding="utf-16"), "is not UTF-8"),
+        (lambda path: LOG.assign(ts="03/04/2026 10:00").to_csv(path), "logs.date_order"),
+        (lambda path: LOG.assign(watched="1,234", price=1).to_csv(path, sep=";", float_format="%d"), "decimal_mark"),
+        (lambda path: path.write_text(LOG.to_csv() + LOG[list(LOG)[::-1]].to_csv()), "two different headers"),
+    ],
+)
+def test_what_is_ambiguous_names_its_setting(spark, tmp_path, write, cause):
+    write(tmp_path / "log.csv")
+    with pytest.raises(UsageError, match=cause):
+        read(spark, tmp_path, path="log.csv")
+
+
+@pytest.mark.parametrize("encoding", ["iso-8859-1", "utf-16"])
+def test_a_named_encoding(spark, tmp_path, encoding):
+    LOG.assign(query="café").to_csv(tmp_path / "log.csv", encoding=encoding, index=False)
+    assert read(spark, tmp_path, path="log.csv", options={"encoding": encoding}).context.tolist() == ["café"] * len(LOG)
+
+
+def test_names_and_values_stay_text(spark, tmp_path):
+    names = {"query": 'it\'s "q"', "item": "item.id", "watched": "再生-時間", "price": "a.b`c"}
+    values = ["'; DROP TABLE x --", "${spark.app.name}", '\\ "日本", \n語']
+    LOG.assign(query=(values * len(LOG))[: len(LOG)]).rename(columns=names).to_csv(tmp_path / "ü 'x'.csv", index=False)
+    columns = COLUMNS | {"context": names["query"], "item_id": "item.id", "watch_seconds": "`再生-時間` / 2"}
+    rows = read(spark, tmp_path, columns, path="ü 'x'.csv", keep=["a.b`c"])
+    assert set(rows.context) == set(values)
+    assert (rows["a.b`c"].sum(), rows[REJECTED].sum()) == (pytest.approx(LOG.price.sum()), 40)
+
+
+def test_an_id_that_lost_digits_is_rejected(spark, tmp_path):
+    LOG.assign(user="1.23457E+18").to_csv(tmp_path / "log.csv", index=False)
+    assert all("user_id has lost digits, as a float" in each for each in read(spark, tmp_path, path="log.csv")[REASONS])
 
 
 def test_a_file_beside_partition_folders_is_not_skipped(spark, tmp_path):

@@ -79,7 +79,7 @@ def test_weekends_growth_and_sparse_days_pass(seed, size, click_rate):
 def test_a_curve_far_from_the_last_fails_unless_chance_explains_it(exponent, lists, passes):
     def fitted(exponent, lists, seed):
         counts = shuffled_counts(np.arange(1, 11.0) ** -exponent, lists, seed)
-        return CurveFitter(counts, CONFIG, lambda: None, None).fit()
+        return CurveFitter(counts, CONFIG.position, CONFIG.mapped, lambda: None, None).fit()
 
     earlier = estimated_rows(fitted(1, 200_000, seed=0), FIT_DATE).assign(fit_id="earlier")
     (check,) = curve_change_check(fitted(exponent, lists, seed=1), earlier, CONFIG)

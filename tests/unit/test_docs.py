@@ -2,7 +2,7 @@ import re
 import runpy
 
 from project import ROOT
-from trueup.config import load_config, settings
+from trueup.config import load_config, settings, sources
 
 
 def test_the_tables_page_follows_the_contracts():
@@ -12,7 +12,7 @@ def test_the_tables_page_follows_the_contracts():
 
 def test_every_setting_is_documented():
     page = "".join((ROOT / "docs" / f"{name}.md").read_text() for name in ("configuration", "checks", "operations"))
-    sections = [each for each in vars(settings).values() if isinstance(each, type(settings.Section))]
+    sections = [each for each in (vars(settings) | vars(sources)).values() if isinstance(each, type(settings.Section))]
     assert [key for each in sections for key in each.model_fields if not re.search(rf"[`.]{key}[`.]", page)] == []
 
 

@@ -24,8 +24,12 @@ def parse_arguments(argv: Sequence[str] | None) -> Namespace:
 
     demo = add_command("demo", "Simulate biased logs, correct them, and compare with the truth")
     demo.add_argument("folder", nargs="?", type=Path, default="trueup-demo", metavar="DIR", help="default: %(default)s")
+    init = add_command("init", "Read a sample of the logs and write a commented configuration")
+    init.add_argument("logs", metavar="LOGS", help="a file, folder, glob or URI")
+    init.add_argument("--out", type=Path, default="trueup.yaml", metavar="FILE", help="default: %(default)s")
     builders = {"run": "Run every job", **{job.name: job.purpose for job in JOBS.values()}}
     others = {
+        "inspect": "Say what these logs can support and what is wrong with them",
         "status": "Say which days are built, stale, failed or missing",
         "maintain": "Compact, vacuum and apply retention",
     }

@@ -12,7 +12,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from trueup.config import Config, load_config
+from trueup.config import Config, Source, load_config, located, validated
 from trueup.errors import TrueupError, UsageError
 from trueup.graph import JOBS
 
@@ -23,7 +23,35 @@ _DEMO_ROWS = 420_000
 
 
 def execute(arguments: Namespace) -> None:
-    {"demo": _demo, "jars": _jars, "status": _status}.get(arguments.command, _jobs)(arguments)
+    others = {"demo": _demo, "jars": _jars, "status": _status, "init": _init, "inspect": _inspect}
+    others.get(arguments.command, _jobs)(arguments)
+
+
+def _init(arguments: Namespace) -> None:
+    out, logs = arguments.out, arguments.logs
+    if out.exists() or not out.parent.is_dir():
+        raise UsageError(f"{out} {'exists' if out.exists() else 'is in no folder'}. Name a new file with --out.")
+    from trueup.cli.summary import draft_text
+    from trueup.lake.session import start_spark
+    from trueup.steps.first_look import draft_for
+
+    source = located(validated(Source, {"path": logs}), Path.cwd())
+    _progress()(f"reading a sample of {logs}")
+    with _jvm_log() as jvm_log:
+        draft = draft_for(start_spark({}, jvm_log), source, logs if out.parent.samefile(".") else source.location)
+    out.write_text(draft.text, encoding="utf-8")
+    result = {"status": "succeeded", "config": str(out), "doubts": draft.doubts, "missing": draft.missing}
+    print(json.dumps(result) if arguments.json else draft_text(result))
+
+
+def _inspect(arguments: Namespace) -> None:
+    config = load_config(arguments.config)
+    from trueup.cli.summary import inspection_text
+    from trueup.steps.inspection import inspect_logs
+
+    with _started(config, arguments, _progress()) as run:
+        found = inspect_logs(run)
+    print(json.dumps({"status": "succeeded", **found}, default=str) if arguments.json else inspection_text(found))
 
 
 def _jobs(arguments: Namespace) -> None:

@@ -51,6 +51,34 @@ def status_text(days: list[Summary]) -> str:
     return "\n".join(lines)
 
 
+def draft_text(draft: Summary) -> str:
+    lines = [f"Wrote {draft['config']}.", *(f"  CHECK {doubt}" for doubt in draft["doubts"])]
+    if draft["missing"]:
+        lines.append(f"No column looks like {' or '.join(draft['missing'])}. Fill that in under `logs.columns`.")
+    return "\n".join(
+        [*lines, "Then `trueup inspect` says what these logs support, and `trueup run` builds the tables."]
+    )
+
+
+def inspection_text(found: Summary) -> str:
+    days = DayRange(found["first_day"], found["last_day"])
+    lines = [f"{'A sample of the logs' if found['is_sample'] else 'The logs'}, {days}"]
+    lines += [*(f"  {fact}" for fact in _ingest(found)), "", "Corrections"]
+    for bias, support in found["corrections"].items():
+        first, *rest = support["reason"].splitlines()
+        facts = [*rest, *(_propensity({"details": support}) if "curves" in support else [])]
+        lines += [
+            f"  {bias:<16}{'yes' if support['supported'] else 'no':<5}{first}",
+            *(f"    {each}" for each in facts),
+        ]
+    if found["is_sample"] and "too few click" in found["corrections"]["position"]["reason"]:
+        lines.append("  The whole log has more clicks than this sample, and may have enough.")
+    lines += ["", "Problems that would stop a run" if found["problems"] else "No check fails on these rows."]
+    lines += [f"  {problem}" for problem in found["problems"]]
+    notes = found["details"]["notes"]
+    return "\n".join([*lines, *["", "Notes"] * bool(notes), *(f"  {note}" for note in notes)])
+
+
 def comparison_text(comparison: Comparison) -> str:
     table = comparison.table.to_string(index=False, float_format="{:.3f}".format, col_space=9)
     return f"{comparison.title}\n{table}"
@@ -61,6 +89,9 @@ def _ingest(job: Summary) -> Iterator[str]:
     yield f"{job['rows_read']:,} rows read = {parts}"
     for reason, rows in job["details"]["quarantine_reasons"].items():
         yield f"  {rows:,} because {reason}"
+    for section, counts in job["details"].get("outcomes", {}).items():
+        parts = "{matched:,} matched + {repeated:,} repeated + {unmatched:,} unmatched + {rejected:,} rejected"
+        yield f"{section}: {counts['read']:,} events read = {parts.format(**counts)}"
 
 
 def _propensity(job: Summary) -> Iterator[str]:

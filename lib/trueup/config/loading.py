@@ -4,16 +4,18 @@ import re
 from pathlib import Path
 from typing import TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from trueup.config.settings import Config, Source
+from trueup.config.settings import Config
+from trueup.config.sources import Source
 from trueup.contracts import contract
 from trueup.errors import UsageError
 
 S = TypeVar("S", bound=Source)
+M = TypeVar("M", bound=BaseModel)
 
 _URI = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:/")
 _GLOB_CHARACTER = re.compile(r"[*?\[\]{}\\]")
@@ -22,15 +24,22 @@ _UNSTORABLE_CHARACTER = re.compile(r"[ ,;{}()\n\t=]")
 
 def load_config(path: Path) -> Config:
     try:
-        config = Config.model_validate(YAML(typ="safe").load(path.read_bytes()))
+        config = validated(Config, YAML(typ="safe").load(path.read_bytes()), f"{path}: ")
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}. Name the configuration file with -c.") from error
     except YAMLError as error:
         raise UsageError(f"{path} is not valid YAML: {error}") from error
-    except ValidationError as error:
-        raise UsageError("\n".join(f"{path}: {_describe(problem)}" for problem in error.errors())) from error
-    _check_carried_names(config.logs.carried)
     return _with_absolute_paths(config, path.resolve().parent)
+
+
+def validated(section: type[M], given: object, place: str = "") -> M:
+    try:
+        settings = section.model_validate(given)
+    except ValidationError as error:
+        raise UsageError("\n".join(f"{place}{_describe(problem)}" for problem in error.errors())) from error
+    if isinstance(settings, Config):
+        _check_carried_names(settings.logs.carried)
+    return settings
 
 
 def _describe(problem: ErrorDetails) -> str:
@@ -52,7 +61,7 @@ def _check_carried_names(names: list[str]) -> None:
         if _UNSTORABLE_CHARACTER.search(name):
             raise UsageError(
                 f"`{name}` in logs.keep or logs.labels cannot name a Delta column, since it holds a space or one of "
-                ",;{}()=. These lists take column names, not expressions."
+                ",;{}()=. These lists take column names, not expressions. Write a space in a name as `_`."
             )
 
 
@@ -60,16 +69,17 @@ def _with_absolute_paths(config: Config, folder: Path) -> Config:
     warehouse = config.warehouse
     if warehouse and not _URI.match(warehouse):
         warehouse = str(_absolute(warehouse, folder))
-    logs = _located(config.logs, folder)
+    logs = located(config.logs, folder)
     if logs.path and warehouse and Path(warehouse).is_relative_to(logs.path):
         raise UsageError(
             f"The warehouse is inside logs.path ({logs.path}) and would be read as logs. Move one of them."
         )
-    items = config.items and _located(config.items, folder)
-    return config.model_copy(update={"warehouse": warehouse, "logs": logs, "items": items})
+    items = config.items and located(config.items, folder)
+    outcomes = [located(stream, folder) for stream in config.outcomes]
+    return config.model_copy(update={"warehouse": warehouse, "logs": logs, "items": items, "outcomes": outcomes})
 
 
-def _located(source: S, folder: Path) -> S:
+def located(source: S, folder: Path) -> S:
     if source.path is None or _URI.match(source.path):
         return source
     # Spark reads the path as a glob, and only the user's part of it is one.

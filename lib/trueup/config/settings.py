@@ -1,109 +1,14 @@
-"""Every setting, its default and its rules."""
+"""The corrections' settings, and the configuration as a whole."""
 
-from datetime import date
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 from zoneinfo import available_timezones
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from trueup.errors import did_you_mean
+from trueup.config.section import Expression, Section, Text
+from trueup.config.sources import Items, Logs, Outcomes
 from trueup.hashing import fingerprint
 from trueup.limits import MAX_DURATION_BUCKETS, MAX_POSITION
-
-
-def _scalar_as_text(value: Any) -> Any:
-    return str(value).lower() if isinstance(value, bool | int | float) else value
-
-
-# YAML reads `true` and `8` as a boolean and a number, where Spark wants text.
-Text = Annotated[str, BeforeValidator(_scalar_as_text)]
-Expression = Annotated[str, Field(min_length=1), BeforeValidator(_scalar_as_text)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _refuse_unknown_keys(cls, given: Any) -> Any:
-        for key in given if isinstance(given, dict) else ():
-            if key not in cls.model_fields:
-                raise ValueError(f"unknown key `{key}`. {did_you_mean(str(key), cls.model_fields)}")
-        return {} if given is None else given
-
-
-class Source(Section):
-    path: Expression | None = None
-    table: Expression | None = None
-    format: Literal["parquet", "csv", "json", "orc", "delta"] | None = None
-    options: dict[str, Text] = {}
-
-    @model_validator(mode="after")
-    def _has_one_location(self) -> Self:
-        if (self.path is None) == (self.table is None):
-            raise ValueError("set `path` or `table`, and only one of them")
-        return self
-
-    @property
-    def location(self) -> str:
-        return str(self.path or self.table)
-
-
-class LogColumns(Section):
-    timestamp: Expression
-    item_id: Expression
-    request_id: Expression | None = None
-    user_id: Expression | None = None
-    context: Expression | None = None
-    segment: Expression | None = None
-    position: Expression | None = None
-    ranker_version: Expression | None = None
-    randomized: Expression | None = None
-    original_position: Expression | None = None
-    clicked: Expression | None = None
-    watch_seconds: Expression | None = None
-    duration_seconds: Expression | None = None
-
-    @model_validator(mode="after")
-    def _has_an_outcome(self) -> Self:
-        if self.clicked is None and self.watch_seconds is None:
-            raise ValueError("map `clicked`, `watch_seconds` or both")
-        return self
-
-    @property
-    def mapped(self) -> dict[str, str]:
-        return self.model_dump(exclude_none=True)
-
-
-class Logs(Source):
-    columns: LogColumns
-    date_partition: Expression | None = None
-    where: Expression | None = None
-    skip_days: list[date] = []
-    keep: list[Expression] = []
-    labels: list[Expression] = []
-    max_daily_requests_per_user: int | None = Field(default=None, ge=1)
-
-    @model_validator(mode="after")
-    def _has_the_columns_that_it_needs(self) -> Self:
-        if self.max_daily_requests_per_user and not self.columns.user_id:
-            raise ValueError("`max_daily_requests_per_user` needs `columns.user_id`")
-        if self.columns.original_position and not self.columns.position:
-            raise ValueError("`columns.original_position` needs `columns.position`")
-        return self
-
-    @property
-    def carried(self) -> list[str]:
-        return self.keep + self.labels
-
-
-class ItemColumns(Section):
-    item_id: Expression
-    duration_seconds: Expression | None = None
-
-
-class Items(Source):
-    columns: ItemColumns
 
 
 class Position(Section):
@@ -131,6 +36,7 @@ class Frequency(Section):
 
 class Checks(Section):
     max_quarantined_share: float = Field(default=0.05, ge=0, le=1)
+    max_unmatched_share: float = Field(default=0.5, ge=0, le=1)
     max_lost_share: float = Field(default=0.2, ge=0, le=1)
     min_completion: float = Field(default=0.005, ge=0, le=1)
     max_volume_change: float = Field(default=3.0, ge=1)
@@ -150,6 +56,7 @@ class Config(Section):
     warehouse: Expression | None = None
     catalog: Expression | None = None
     logs: Logs
+    outcomes: list[Outcomes] = []
     items: Items | None = None
     timezone: str = "UTC"
     window_days: int = Field(default=28, ge=1, le=36_500)
@@ -164,6 +71,15 @@ class Config(Section):
     def _has_one_home(self) -> Self:
         if (self.warehouse is None) == (self.catalog is None):
             raise ValueError("set `warehouse` or `catalog`, and only one of them")
+        return self
+
+    @model_validator(mode="after")
+    def _has_outcomes(self) -> Self:
+        if not self.mapped & {"clicked", "watch_seconds"}:
+            raise ValueError("map `clicked`, `watch_seconds` or both, under `logs.columns` or `outcomes`")
+        for stream in self.outcomes:
+            if not stream.columns.mapped.keys() & self.logs.columns.mapped.keys() & {"request_id", "user_id"}:
+                raise ValueError("`outcomes` and `logs` must both map `request_id`, or both `user_id`")
         return self
 
     @model_validator(mode="after")
@@ -184,9 +100,15 @@ class Config(Section):
         randomizer = "original_position" if self.logs.columns.original_position else "randomized"
         needs = {"auto": [], "none": [], "given": ["position"], "randomized": ["position", "clicked", randomizer]}
         for name in needs.get(self.position.method, ["position", "clicked", "context"]):
-            if name not in self.logs.columns.mapped:
+            if name not in self.mapped:
                 raise ValueError(f"`position.method: {self.position.method}` needs `logs.columns.{name}`")
         return self
+
+    @property
+    def mapped(self) -> set[str]:
+        """The fields of `impressions` that the logs or their outcomes fill."""
+        from_events = {name for stream in self.outcomes for name in stream.columns.mapped}
+        return self.logs.columns.mapped.keys() | (from_events & {"clicked", "watch_seconds"})
 
     @property
     def catalogue(self) -> Items | None:
@@ -200,7 +122,8 @@ class Config(Section):
     @property
     def ingest_hash(self) -> int:
         """The settings that decide the rows of `impressions`, carried columns aside. A default changes no hash."""
-        sources, unhashed = [self.logs, self.catalogue], {"path", "table", "format", "keep", "labels", "skip_days"}
+        sources = [self.logs, self.catalogue, *self.outcomes]
+        unhashed = {"path", "table", "format", "keep", "labels", "skip_days", "complete"}
         readings = [s and s.model_dump(exclude=unhashed, exclude_defaults=True) for s in sources]
         return fingerprint(readings, self.timezone)
 

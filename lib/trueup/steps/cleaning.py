@@ -8,15 +8,14 @@ from typing import Any
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-from trueup.frames import SOURCE_FILE, as_lookup, on_days
+from trueup.checks.figures import Check
+from trueup.frames import as_lookup, on_days
 from trueup.hashing import fingerprint
 from trueup.steps.context import Job
 from trueup.steps.logs import LogRows, open_catalogue
+from trueup.steps.outcomes import attach_outcomes
 from trueup.transforms.catalogue import fill_durations
-from trueup.transforms.duplicates import SUSPECT, mark_suspects, most_engaged, repeated_slots, row_hash
-from trueup.transforms.mapping import RAW, REASONS, REJECTED
-
-_HELPERS = [REJECTED, REASONS, RAW, SOURCE_FILE, SUSPECT]
+from trueup.transforms.duplicates import repeated_slots, row_hash, split_rows
 
 
 @dataclass(frozen=True)
@@ -26,18 +25,19 @@ class Cleaned:
     impressions: DataFrame
     suspects: DataFrame
     rejected: DataFrame
+    event_checks: list[Check]
 
 
 def clean(job: Job, logs: LogRows, days: Collection[date]) -> Cleaned:
-    rows, is_rejected, is_suspect = logs.rows.where(on_days([*days, None])), F.col(REJECTED), F.col(SUSPECT)
+    rows = logs.rows.where(on_days([*days, None]))
     repeated = job.run.cache(repeated_slots(rows))
-    marked = mark_suspects(rows, as_lookup(repeated, repeated.count()))
-    set_aside = job.run.cache(marked.where(is_rejected | is_suspect))
-    suspects = set_aside.where(~is_rejected).drop(*_HELPERS)
-    impressions = marked.where(~is_rejected & ~is_suspect).drop(*_HELPERS).unionByName(most_engaged(suspects))
+    event_checks: list[Check] = []
+    if logs.streams:
+        rows, event_checks = attach_outcomes(job, logs.rows, logs.streams, days)
+    impressions, suspects, rejected = split_rows(rows, as_lookup(repeated, repeated.count()), job.run.cache)
     if catalogue := job.run.config.catalogue:
         impressions = fill_durations(impressions, open_catalogue(job, catalogue))
-    return Cleaned(impressions, suspects, set_aside.where(is_rejected))
+    return Cleaned(impressions, suspects, rejected, event_checks)
 
 
 def content_measures(rows: DataFrame) -> dict[str, Column]:

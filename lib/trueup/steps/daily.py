@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 from datetime import date
-from functools import reduce
 
 from pyspark.sql import DataFrame
 
-from trueup.frames import on_days, per_day
+from trueup.frames import on_days, per_day, union
 from trueup.steps.context import Job
 from trueup.steps.publish import publish
 from trueup.steps.window import Window
@@ -25,7 +24,7 @@ def daily_counts(
         publish(job, table, fresh.hint("rebalance", "event_date"), on_days(stale))
         parts.append(fresh)
     job.record.details["days_counted"] = len(stale)
-    return reduce(lambda left, right: left.unionByName(right), parts)
+    return union(parts)
 
 
 def _current_days(stored: DataFrame, expected: dict[date, int]) -> set[date]:

@@ -1,22 +1,17 @@
 """The `duration` job."""
 
-from dataclasses import fields
-
 from trueup.checks.ingest import clicks_check
 from trueup.config import Config
-from trueup.contracts import contract
-from trueup.frames import small_frame
-from trueup.stats.duration import Bucket
 from trueup.steps.context import Job
 from trueup.steps.daily import daily_counts
 from trueup.steps.fits import publish_fit
 from trueup.steps.publish import enforce
 from trueup.steps.window import Window
-from trueup.transforms.duration import daily_watch_counts, fit_buckets
+from trueup.transforms.duration import buckets_frame, daily_watch_counts, fit_buckets
 
 
 def skip_reason(config: Config) -> str | None:
-    if config.logs.columns.watch_seconds is None:
+    if "watch_seconds" not in config.mapped:
         return "`watch_seconds` is not mapped"
     return None if config.has_durations else "`duration_seconds` is not mapped"
 
@@ -29,11 +24,7 @@ def run(job: Job, window: Window) -> None:
     buckets = fit_buckets(counts, settings.buckets)
     clicks = sum(bucket.rows for bucket in buckets)
     enforce(job, "duration_buckets", [clicks_check(clicks)])
-    names = [field.name for field in fields(Bucket)]
-    columns = {name: [getattr(bucket, name) for bucket in buckets] for name in names}
-    publish_fit(
-        job, window, small_frame(job.run.spark, columns, contract("duration_buckets").schema(names)).coalesce(1)
-    )
+    publish_fit(job, window, buckets_frame(job.run.spark, buckets))
     unknown = sum(bucket.rows for bucket in buckets if bucket.duration_bucket == 0)
     job.record.details |= {
         "buckets": sum(bucket.duration_bucket > 0 for bucket in buckets),

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from datetime import date
 
 from pyspark.sql import DataFrame
@@ -11,7 +12,7 @@ from trueup.checks.days import Profile, day_checks, profile_measures, shrink_che
 from trueup.checks.figures import Check, Figures
 from trueup.checks.ingest import Rejections, emptiness_check, impression_checks, impression_measures, quarantine_checks
 from trueup.frames import SOURCE_FILE, on_days, per_day
-from trueup.steps.cleaning import clean, content_hash, content_measures
+from trueup.steps.cleaning import Cleaned, clean, content_hash, content_measures
 from trueup.steps.context import Accounting, Job
 from trueup.steps.ingest_plan import Plan
 from trueup.steps.profiles import approve_profiles, trailing_profiles
@@ -23,15 +24,26 @@ from trueup.transforms.mapping import IS_BOT, POSITION_IS_ZERO, RAW, REASONS
 _MANY_DUPLICATES = 0.2
 
 
-def ingest(job: Job, plan: Plan, published: Published) -> None:
-    config, replacing = job.run.config, on_days(plan.days)
+@dataclass(frozen=True)
+class Examined:
+    cleaned: Cleaned
+    figures: Figures
+    counts: Accounting
+    profiles: dict[date, Profile]
+    contents: dict[date, int]
+    checks: list[Check]
+
+
+def examine(job: Job, plan: Plan) -> Examined:
+    """Cleans and measures the plan's days. Nothing is judged or written."""
+    config = job.run.config
     read = {day: rows for day, rows in plan.logs.rows_by_day.items() if day is None or day in plan.days}
     job.report(f"checking {sum(read.values()):,} rows of {len(plan.days)} day{'s' * (len(plan.days) > 1)}")
     cleaned = clean(job, plan.logs, plan.days)
     rows, rejections = cleaned.impressions, _count_rejections(cleaned.rejected)
     suspect_rows, suspect_keys = cleaned.suspects.agg(F.count("*"), F.count_distinct(impression_key())).collect()[0]
     measures = {**impression_measures(config), **profile_measures(config), **content_measures(rows)}
-    figures = measure_table("impressions", rows, replacing, measures)
+    figures = measure_table("impressions", rows, on_days(plan.days), measures)
     quarantined = rejections.by_day.total() + rejections.bots_by_day.total()
     counts = Accounting(sum(read.values()), figures.total("rows"), suspect_rows - suspect_keys, quarantined)
     _record(job, counts, rejections, figures)
@@ -40,19 +52,26 @@ def ingest(job: Job, plan: Plan, published: Published) -> None:
     contents = {day: content_hash(figures.by_day[day]) for day in profiles}
     share_of_log = counts.rows_read / plan.logs.count_whole_log() if None in read else 1.0
     checks = [
+        *cleaned.event_checks,
         *impression_checks(figures, rejections, config),
         *quarantine_checks(read, rejections, share_of_log, config),
-        *_comparisons(job, plan, published, profiles, contents),
         emptiness_check(counts.rows_kept),
     ]
-    enforce(job, "impressions", checks)
+    return Examined(cleaned, figures, counts, profiles, contents, checks)
+
+
+def ingest(job: Job, plan: Plan, published: Published) -> None:
+    config, found = job.run.config, examine(job, plan)
+    enforce(job, "impressions", [*found.checks, *_comparisons(job, plan, published, found.profiles, found.contents)])
     stamps = {
         "ingest_hash": F.lit(config.ingest_hash).cast("bigint"),
         "carried_hash": F.lit(config.carried_hash).cast("bigint"),
-        "content_hash": per_day(contents, "bigint"),
+        "content_hash": per_day(found.contents, "bigint"),
     }
-    impressions = approve(job, "impressions", rows.withColumns(stamps), replacing, figures, [_balance_check(counts)])
-    companions = _approve_quarantine(job, cleaned.rejected, plan.days), approve_profiles(job, profiles, plan.days)
+    rows, counts = found.cleaned.impressions.withColumns(stamps), found.counts
+    impressions = approve(job, "impressions", rows, on_days(plan.days), found.figures, [_balance_check(counts)])
+    quarantine = _approve_quarantine(job, found.cleaned.rejected, plan.days)
+    companions = quarantine, approve_profiles(job, found.profiles, plan.days)
 
     job.report(f"writing {counts.rows_kept:,} impressions")
     # A day counts as ingested once `impressions` holds it, so that commit comes last.
@@ -103,7 +122,7 @@ def _approve_quarantine(job: Job, rejected: DataFrame, days: set[date]) -> Appro
 def _record(job: Job, counts: Accounting, rejections: Rejections, figures: Figures) -> None:
     job.record.accounting = counts
     reasons = rejections.by_reason + Counter({IS_BOT: rejections.bots_by_day.total()})
-    job.record.details = {"days": len(figures.by_day), "quarantine_reasons": dict(reasons.most_common())}
+    job.record.details |= {"days": len(figures.by_day), "quarantine_reasons": dict(reasons.most_common())}
     clicks = rejections.clicks + figures.total("clicks")
     if rejections.clicks > job.run.config.checks.max_quarantined_share * clicks:
         job.record.notes.append(

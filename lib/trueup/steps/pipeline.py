@@ -10,7 +10,7 @@ from trueup.config import Config
 from trueup.days import DayRange
 from trueup.errors import Refusal, TrueupError, UnreadableFile, UsageError
 from trueup.graph import stages
-from trueup.lake.sources import naming_unreadable_input
+from trueup.lake.failures import naming_unreadable_input
 from trueup.steps import duration, frequency, propensity, training_set
 from trueup.steps.context import Job, JobRecord, Run
 from trueup.steps.ingest import ingest

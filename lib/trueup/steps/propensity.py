@@ -1,7 +1,8 @@
 """The `propensity` job."""
 
 from collections.abc import Iterator, Mapping
-from datetime import timedelta
+from datetime import date, timedelta
+from typing import Any
 
 import pandas as pd
 from pyspark.sql import DataFrame
@@ -14,7 +15,7 @@ from trueup.config import Config
 from trueup.contracts import contract
 from trueup.frames import small_frame
 from trueup.stats.propensity.counts import total
-from trueup.stats.propensity.list_shapes import seems_sampled
+from trueup.stats.propensity.list_shapes import SAMPLED_NOTE, seems_sampled
 from trueup.stats.propensity.published import PUBLISHED_METHODS
 from trueup.stats.propensity.rollout import AcrossDays
 from trueup.stats.propensity.segments import CurveFitter, SegmentCurve
@@ -22,10 +23,10 @@ from trueup.stats.propensity.table import estimated_rows, given_rows
 from trueup.steps.context import Job
 from trueup.steps.daily import daily_counts
 from trueup.steps.fits import publish_fit
-from trueup.steps.position_counts import count_across_days, summed
 from trueup.steps.publish import enforce
 from trueup.steps.window import Window
 from trueup.transforms.interventions.across_days import position_pairs
+from trueup.transforms.interventions.collect import count_across_days, summed
 from trueup.transforms.interventions.daily import daily_position_counts, position_totals
 
 _WIDE_ERROR = 0.2
@@ -36,7 +37,7 @@ def skip_reason(config: Config) -> str | None:
     if config.position.method == "none":
         return "`position.method` is none"
     needed = ["position"] if config.position.method == "given" else ["position", "clicked"]
-    return next((f"`{name}` is not mapped" for name in needed if name not in config.logs.columns.mapped), None)
+    return next((f"`{name}` is not mapped" for name in needed if name not in config.mapped), None)
 
 
 def run(job: Job, window: Window) -> None:
@@ -49,14 +50,22 @@ def run(job: Job, window: Window) -> None:
         earlier = _earlier(job, window)
         ages = [window.fit_date - timedelta(age) for age in range(1, config.position.max_carry_days + 1)]
         carriable = None if earlier is None else earlier[earlier.measured_on.isin(ages)]
-        curves = CurveFitter(counts, config, lambda: _across_days(job, window), carriable).fit()
+        curves = CurveFitter(counts, config.position, config.mapped, lambda: _across_days(job, window), carriable).fit()
         if earlier is not None and (checks := list(curve_change_check(curves, earlier, config))):
             enforce(job, "propensities", checks)
         rows = estimated_rows(curves, window.fit_date)
         job.record.notes.extend(_notes(curves, counts))
     rows["curve_hash"] = config.curve_hash
     publish_fit(job, window, small_frame(job.run.spark, rows, contract("propensities").schema(list(rows))).coalesce(1))
-    job.record.details["curves"] = {
+    job.record.details["curves"] = _described(rows, curves)
+
+
+def describe_curves(curves: Mapping[str, SegmentCurve], fit_date: date) -> dict[str, Any]:
+    return _described(estimated_rows(curves, fit_date), curves)
+
+
+def _described(rows: pd.DataFrame, curves: Mapping[str, SegmentCurve]) -> dict[str, Any]:
+    return {
         segment: {
             "evidence": own.evidence.value_counts().to_dict(),
             "propensity": own.propensity.round(4).tolist(),
@@ -124,4 +133,4 @@ def _notes(curves: Mapping[str, SegmentCurve], counts: pd.DataFrame) -> Iterator
         if segments:
             yield f"The curve for `{'`, `'.join(segments[:_NAMED_SEGMENTS])}`{more} {concern}."
     if seems_sampled(counts):
-        yield "Many rows of the lists are missing. If rows with no click were sampled, the curve is wrong."
+        yield SAMPLED_NOTE

@@ -7,7 +7,7 @@ from pyspark.sql import Column, DataFrame, Row
 from pyspark.sql import functions as F
 
 from trueup.errors import UsageError
-from trueup.lake.sources import naming_unreadable_input
+from trueup.lake.failures import naming_unreadable_input
 from trueup.steps.cleaning import clean, content_hash, content_measures
 from trueup.steps.context import Job, JobRecord, Run
 from trueup.steps.logs import open_logs

@@ -6,7 +6,6 @@ from pyspark.sql import functions as F
 from trueup.checks.figures import Check, Figures
 from trueup.contracts import contract
 from trueup.frames import as_lookup, quoted
-from trueup.stats.duration import Bucket
 from trueup.steps import duration, propensity
 from trueup.steps.context import Job
 from trueup.steps.fits import load_fit, with_fit_columns
@@ -42,7 +41,7 @@ def run(job: Job, window: Window) -> None:
     approved.commit()
     job.record.rows_written = figures.total("rows")
     job.record.details = _weight_health(figures)
-    if config.logs.columns.watch_seconds is None:
+    if "watch_seconds" not in config.mapped:
         job.record.notes.append(
             "Clickbait is not corrected, since `watch_seconds` is not mapped: each click counts as 1."
         )
@@ -57,8 +56,7 @@ def _corrected(job: Job, window: Window, rows: DataFrame) -> DataFrame:
     if duration.skip_reason(config):
         rows = without_duration_labels(rows)
     else:
-        buckets = [Bucket(**bucket) for bucket in load_fit(job, window, "duration").toArrow().to_pylist()]
-        rows = with_duration_labels(rows, buckets, config.duration.max_plays)
+        rows = with_duration_labels(rows, load_fit(job, window, "duration"), config.duration.max_plays)
     frequencies = load_fit(job, window, "frequency")
     rows = with_frequencies(rows, as_lookup(frequencies, frequencies.count()))
     return with_position_feature(with_watch_weights(rows, config.duration.max_plays))

@@ -1,6 +1,7 @@
 """Keeps the types of `keep` and `labels` columns in step with the published table."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -24,9 +25,7 @@ def conform_text_types(types: TextTypes, published: Mapping[str, str]) -> TextTy
     def stays_text(name: str, kind: str) -> bool:
         return published.get(name.lower(), "string" if kind == "void" else kind) == "string"
 
-    return TextTypes(
-        {name: kind for name, kind in types.exact.items() if not stays_text(name, kind)}, types.for_arithmetic
-    )
+    return replace(types, exact={name: kind for name, kind in types.exact.items() if not stays_text(name, kind)})
 
 
 def conform_carried(rows: DataFrame, names: Sequence[str], published: Mapping[str, str]) -> DataFrame:

@@ -4,15 +4,28 @@ A list's rows sit together in a log, so they fold into one bitmask of positions 
 marks suspects. Only those are compared on their real keys, so a hash collision costs time and never a row.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
-from trueup.frames import quoted
+from trueup.frames import SOURCE_FILE, quoted
+from trueup.transforms.mapping import RAW, REASONS, REJECTED
 
 SUSPECT = "_trueup_suspect"
 _LIST, _SLOTS = "_trueup_list", "_trueup_slots"
+
+
+def split_rows(
+    rows: DataFrame, repeated: DataFrame, cache: Callable[[DataFrame], DataFrame] = lambda few: few
+) -> tuple[DataFrame, DataFrame, DataFrame]:
+    """Mapped rows as impressions, possible duplicates and rejected rows. `cache` gets the last two, being few."""
+    helpers, is_rejected, is_suspect = [REJECTED, REASONS, RAW, SOURCE_FILE, SUSPECT], F.col(REJECTED), F.col(SUSPECT)
+    marked = mark_suspects(rows, repeated)
+    set_aside = cache(marked.where(is_rejected | is_suspect))
+    suspects = set_aside.where(~is_rejected).drop(*helpers)
+    impressions = marked.where(~is_rejected & ~is_suspect).drop(*helpers).unionByName(most_engaged(suspects))
+    return impressions, suspects, set_aside.where(is_rejected)
 
 
 def repeated_slots(rows: DataFrame) -> DataFrame:

@@ -1,11 +1,13 @@
 """Duration labels (D2Q): a watch time's mid-rank among clicks on items of about the same length."""
 
 from collections.abc import Sequence
+from dataclasses import fields
 
 import numpy as np
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from trueup.contracts import contract
 from trueup.frames import small_frame
 from trueup.stats.duration import TICKS_PER_LOG_UNIT, Bucket, edges_from_ticks, even_sample, make_buckets, quantile_grid
 from trueup.transforms.clickbait import counted_seconds
@@ -28,8 +30,18 @@ def fit_buckets(watch_counts: DataFrame, buckets: int) -> list[Bucket]:
     return make_buckets(edges, cells.agg(F.sum("clicks").alias("clicks")).toArrow().to_pandas())
 
 
-def with_duration_labels(rows: DataFrame, buckets: Sequence[Bucket], max_plays: float) -> DataFrame:
-    """Adds `duration_bucket`, `watch_quantile` and `watch_decile`."""
+def buckets_frame(spark: SparkSession, buckets: Sequence[Bucket]) -> DataFrame:
+    columns = {field.name: [getattr(bucket, field.name) for bucket in buckets] for field in fields(Bucket)}
+    return small_frame(spark, columns, contract("duration_buckets").schema(list(columns))).coalesce(1)
+
+
+def buckets_of(fit: DataFrame) -> list[Bucket]:
+    return [Bucket(**row) for row in fit.select(*(field.name for field in fields(Bucket))).toArrow().to_pylist()]
+
+
+def with_duration_labels(rows: DataFrame, fit: DataFrame, max_plays: float = 3.0) -> DataFrame:
+    """Adds `duration_bucket`, `watch_quantile` and `watch_decile`. `max_plays` must be the fit's."""
+    buckets = buckets_of(fit)
     edges = sorted(bucket.min_seconds for bucket in buckets if bucket.min_seconds)
     grid = quantile_grid(buckets)
     ticks = grid.shape[1]

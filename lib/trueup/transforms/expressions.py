@@ -9,12 +9,15 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
+from trueup.config import DateOrder, Events
 from trueup.errors import UsageError, did_you_mean
-from trueup.frames import quoted, with_columns
-from trueup.transforms.text_types import TextTypes, infer_types
+from trueup.frames import MALFORMED_LINE, comparable, quoted, with_columns
+from trueup.transforms.dates import date_order, date_parts, iso_text, spelling_counts
+from trueup.transforms.text_types import TextTypes, count_matches, infer_types
 from trueup.transforms.values import is_blank
 
 _CHANGE_OF_UNIT = re.compile(r"\s*`?([^`*/]+?)`?\s*[*/]\s*[\d.eE]+\s*")
+_TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`(?:[^`]|``)*`|\.?\w+""")
 
 
 def source_columns(rows: DataFrame) -> list[str]:
@@ -22,19 +25,46 @@ def source_columns(rows: DataFrame) -> list[str]:
 
 
 def column_named(rows: DataFrame, text: str) -> str | None:
-    return next((name for name in source_columns(rows) if name.lower() == text.lower()), None)
+    """Letter case aside. Failing that, a space and an underscore count as the same."""
+    names = source_columns(rows)
+    exact = (name for name in names if name.lower() == text.lower())
+    return next(exact, None) or next((name for name in names if comparable(name) == comparable(text)), None)
 
 
-def text_types(rows: DataFrame, expressions: Iterable[str], carried: Iterable[str] = ()) -> TextTypes:
-    """Types for the text columns that an expression may compute with, and for those of `carried`."""
-    computed = " ".join(text for text in expressions if not _reads_one_column(rows, text)).lower()
+def mentioned(rows: DataFrame, expressions: Iterable[str]) -> list[str]:
+    """The source's columns that the expressions read."""
+    tokens = (token for text in expressions for token in [text, *_TOKEN.findall(text)])
+    return list(dict.fromkeys(name for token in tokens if (name := column_named(rows, token.strip("`")))))
+
+
+def text_columns(rows: DataFrame, expressions: Iterable[str]) -> list[str]:
+    return [name for name in mentioned(rows, expressions) if isinstance(rows.schema[name].dataType, T.StringType)]
+
+
+def text_types(
+    rows: DataFrame, expressions: Iterable[str], carried: Iterable[str] = (), timed: tuple[Events, str] | None = None
+) -> TextTypes:
+    """Types for the text columns that an expression may compute with, and for those of `carried`.
+
+    The same pass finds the order of the dates in `timed`, a source and its place in the configuration.
+    """
+    computed = " ".join(_respelled(rows, text) for text in expressions if not _reads_one_column(rows, text)).lower()
     named = {column_named(rows, name) for name in carried}
     texts = [name for name in source_columns(rows) if isinstance(rows.schema[name].dataType, T.StringType)]
     operands = [name for name in texts if _is_computed_with(name, computed)]
-    found = infer_types(rows, [name for name in texts if name in named or name in operands])
+    names = [name for name in texts if name in named or name in operands]
+    measures, order = list(map(count_matches, names)), None
+    if timed:
+        time = _column(rows, f"{timed[1]}.columns.timestamp", timed[0].columns.timestamp)
+        measures += [spelling_counts(time)] * isinstance(rows.select(time).schema[0].dataType, T.StringType)
+    counts = rows.where(F.col(MALFORMED_LINE).isNull()).agg(*measures).collect()[0] if measures else ()
+    if timed and len(measures) > len(names):
+        order = date_order(counts[-1], timed[0].date_order, timed[1])
+    found = infer_types(names, counts[: len(names)])
     return TextTypes(
         {name: kind for name, kind in found.exact.items() if name in named},
         {name: kind for name, kind in found.for_arithmetic.items() if name in operands},
+        order,
     )
 
 
@@ -55,7 +85,24 @@ def evaluate(
 
 
 def given(rows: DataFrame, setting: str) -> tuple[Column, T.DataType]:
-    return F.col(_name_of(setting)), rows.schema[_name_of(setting)].dataType
+    return F.col(quoted(_name_of(setting))), rows.schema[_name_of(setting)].dataType
+
+
+def with_iso_dates(rows: DataFrame, setting: str, order: DateOrder) -> DataFrame:
+    """Respells what `evaluate` gave for a setting. The parts get a column, so that they are worked out once."""
+    text, parts = given(rows, setting)[0], _name_of(f"{setting}.parts")
+    return rows.withColumn(parts, date_parts(text, order)).withColumn(_name_of(setting), iso_text(text, F.col(parts)))
+
+
+def _respelled(rows: DataFrame, text: str) -> str:
+    """Lets `play_ms` in an expression mean the column `Play ms`."""
+
+    def as_in_source(token: re.Match[str]) -> str:
+        word = token[0].strip("`")
+        name = column_named(rows, word)
+        return quoted(name) if name and name.lower() != word.lower() else token[0]
+
+    return _TOKEN.sub(as_in_source, text)
 
 
 def _reads_one_column(rows: DataFrame, text: str) -> bool:
@@ -82,7 +129,7 @@ def _column(rows: DataFrame, setting: str, text: str) -> Column:
     if name := column_named(rows, text):
         return F.col(quoted(name))
     try:
-        column = F.expr(text)
+        column = F.expr(_respelled(rows, text))
         # A filter takes only what gives one value for each row: no aggregate, window or generator.
         _ = rows.where(column.isNull()).select(F.lit(1)).schema
     except AnalysisException as error:

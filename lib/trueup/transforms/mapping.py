@@ -2,16 +2,19 @@
 
 from collections.abc import Mapping
 
+from pyspark.errors import AnalysisException
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
-from trueup.config import Logs
+from trueup.config import Events, Logs
 from trueup.errors import UsageError, did_you_mean
 from trueup.frames import MALFORMED_LINE, SOURCE_FILE, quoted
 from trueup.limits import EARLIEST_DAY, LATEST_DAY, MAX_POSITION, MAX_SECONDS
 from trueup.transforms import values
-from trueup.transforms.expressions import column_named, evaluate, given, source_columns
+from trueup.transforms.dates import date_order, spelling_counts
+from trueup.transforms.expressions import column_named, evaluate, given, source_columns, with_iso_dates
+from trueup.transforms.lists import UNEVEN_LISTS
 from trueup.transforms.text_types import TextTypes
 
 REJECTED, REASONS, RAW = "_trueup_rejected", "_trueup_reasons", "_trueup_raw"
@@ -20,27 +23,43 @@ POSITION_IS_ZERO = "position is 0"
 IS_BOT = "the user is above max_daily_requests_per_user"
 TEXT_FIELDS = ["request_id", "user_id", "item_id", "context", "segment", "ranker_version"]
 
-_DAY, _WHERE, _ROW, _BOT = "logs.date_partition", "logs.where", "_trueup_row", "_trueup_bot"
+_ROW, _BOT = "_trueup_row", "_trueup_bot"
 _NUMBER_FIELDS = ["position", "original_position", "watch_seconds", "duration_seconds"]
+_ID_FIELDS = ["request_id", "user_id", "item_id"]
 
 
-def partition_day(rows: DataFrame, date_partition: str) -> DataFrame:
-    """Adds `PARTITION_DAY`. A filter on it prunes the source's folders."""
-    rows = evaluate(rows, {_DAY: date_partition}, [_DAY], TextTypes())
-    return rows.withColumn(PARTITION_DAY, values.as_day(*given(rows, _DAY)))
+def number_expressions(source: Events) -> list[str]:
+    return [text for name, text in source.columns.mapped.items() if name not in [*TEXT_FIELDS, "timestamp"]]
+
+
+def partition_day(rows: DataFrame, source: Events, section: str, is_respelled: bool = False) -> DataFrame:
+    """Adds `PARTITION_DAY`. A filter on it prunes the source's folders. Respelling costs a pass over text days."""
+    setting = f"{section}.date_partition"
+    rows = evaluate(rows, {setting: str(source.date_partition)}, [setting], TextTypes())
+    day, kind = given(rows, setting)
+    if is_respelled and isinstance(kind, T.StringType):
+        counts = rows.agg(spelling_counts(day)).head(1)[0][0]
+        if order := date_order(counts, source.date_order, section):
+            rows = with_iso_dates(rows, setting, order)
+    return rows.withColumn(PARTITION_DAY, values.as_day(day, kind))
 
 
 def map_columns(
-    rows: DataFrame, logs: Logs, timezone: str, types: TextTypes, bots: DataFrame | None = None
+    rows: DataFrame, source: Events, section: str, timezone: str, types: TextTypes, bots: DataFrame | None = None
 ) -> DataFrame:
     """The columns of `impressions`, `REJECTED` and, on rejected rows, `REASONS`, `RAW` and `SOURCE_FILE`."""
-    carried = [_carried(rows, name, types) for name in logs.carried]
-    rows = rows.withColumn(_ROW, F.struct(*map(quoted, source_columns(rows))))
-    rows = _impressions_only(rows, logs, types)
-    logged = {name: given(rows, _setting(name)) for name in logs.columns.mapped}
-    read = _read_fields(logged, timezone)
-    day = F.col(PARTITION_DAY) if logs.date_partition else values.day_of(read["timestamp"], timezone)
-    broken = _broken_rules(logged, read, has_day=day.isNotNull() if logs.date_partition else F.lit(True))
+    is_log = isinstance(source, Logs)
+    carried = [_carried(rows, name, types) for name in source.carried] if isinstance(source, Logs) else []
+    rows = _evaluated(rows.withColumn(_ROW, F.struct(*map(quoted, source_columns(rows)))), source, section, types)
+    logged = {name: given(rows, f"{section}.columns.{name}") for name in source.columns.mapped}
+    read = _read_fields(logged, timezone, is_played=is_log)
+    day = F.col(PARTITION_DAY) if source.date_partition else values.day_of(read["timestamp"], timezone)
+    broken = _broken_rules(logged, read, has_day=day.isNotNull() if source.date_partition else F.lit(True))
+    if is_log and "watch_seconds" in logged:
+        is_blank = values.is_blank(*logged["watch_seconds"])
+        broken["watch_seconds is missing on a click"] = _is_true(read["clicked"]) & is_blank
+    if UNEVEN_LISTS in rows.columns:
+        broken["the lists of `explode` differ in length"] = F.col(UNEVEN_LISTS)
     if bots is not None:
         listed = bots.select(F.struct("event_date", "user_id").alias(_BOT))
         is_listed = (F.col(_BOT).event_date == day) & (F.col(_BOT).user_id == read["user_id"])
@@ -60,34 +79,42 @@ def map_columns(
     )
 
 
-def _setting(field: str) -> str:
-    return f"logs.columns.{field}"
-
-
-def _impressions_only(rows: DataFrame, logs: Logs, types: TextTypes) -> DataFrame:
-    expressions = {_setting(name): text for name, text in logs.columns.mapped.items()}
-    if logs.where:
-        expressions[_WHERE] = logs.where
-    rows = evaluate(rows, expressions, [_setting(name) for name in TEXT_FIELDS], types)
-    if not logs.where:
-        return rows
-    # A malformed line cannot say whether it is an impression, so it is counted.
-    return rows.where(values.as_flag(*given(rows, _WHERE)) | F.col(MALFORMED_LINE).isNotNull())
+def _evaluated(rows: DataFrame, source: Events, section: str, types: TextTypes) -> DataFrame:
+    """The rows that pass `where`, with each mapped expression's value."""
+    expressions, where = (
+        {f"{section}.columns.{n}": text for n, text in source.columns.mapped.items()},
+        f"{section}.where",
+    )
+    if source.where:
+        expressions[where] = source.where
+    rows = evaluate(rows, expressions, [f"{section}.columns.{name}" for name in TEXT_FIELDS], types)
+    if source.where:
+        # A malformed line cannot say whether it is an impression, so it is counted.
+        rows = rows.where(values.as_flag(*given(rows, where)) | F.col(MALFORMED_LINE).isNotNull())
+    return with_iso_dates(rows, f"{section}.columns.timestamp", types.date_order) if types.date_order else rows
 
 
 def _carried(rows: DataFrame, name: str, types: TextTypes) -> Column:
     source_name = column_named(rows, name)
     if source_name is None:
-        raise UsageError(
-            f"logs.keep or logs.labels names `{name}`, which the logs lack. {did_you_mean(name, source_columns(rows))}"
-        )
+        return _nested(rows, name).alias(name)
     value, kind = F.col(_ROW)[source_name], types.exact.get(source_name)
     if kind:
         value = F.lit(None) if kind == "void" else value.try_cast(kind)
     return value.alias(name)
 
 
-def _read_fields(logged: Mapping[str, tuple[Column, T.DataType]], timezone: str) -> dict[str, Column]:
+def _nested(rows: DataFrame, name: str) -> Column:
+    try:
+        field = F.col(".".join(map(quoted, name.split("."))))
+        _ = rows.select(field).schema
+    except AnalysisException as error:
+        advice = did_you_mean(name, source_columns(rows))
+        raise UsageError(f"logs.keep or logs.labels names `{name}`, which the logs lack. {advice}") from error
+    return field
+
+
+def _read_fields(logged: Mapping[str, tuple[Column, T.DataType]], timezone: str, is_played: bool) -> dict[str, Column]:
     def field(name: str) -> tuple[Column, T.DataType]:
         return logged.get(name, (F.lit(None), T.NullType()))
 
@@ -96,7 +123,7 @@ def _read_fields(logged: Mapping[str, tuple[Column, T.DataType]], timezone: str)
         **{name: values.as_text(*field(name)) for name in TEXT_FIELDS},
         **{name: values.as_number(*field(name)) for name in _NUMBER_FIELDS},
         "randomized": values.as_flag(*field("randomized")),
-        "clicked": values.as_flag(*logged["clicked"]) if "clicked" in logged else F.lit(True),
+        "clicked": values.as_flag(*logged["clicked"]) if "clicked" in logged else F.lit(is_played),
     }
 
 
@@ -133,8 +160,9 @@ def _broken_rules(
         **{f"{name} is not {readable[name][0]}": ~blank[name] & ~_is_true(readable[name][1]) for name in blank},
         POSITION_IS_ZERO: _is_true(position == 0),
     }
-    if "watch_seconds" in logged:
-        rules["watch_seconds is missing on a click"] = _is_true(read["clicked"]) & blank["watch_seconds"]
+    for name in (name for name in _ID_FIELDS if name in logged):
+        if (is_rounded := values.has_lost_digits(*logged[name])) is not None:
+            rules[f"{name} has lost digits, as a float"] = _is_true(is_rounded)
     return rules
 
 

@@ -7,8 +7,8 @@ SERVING_POSITION = -1
 _HIDE_ONE_IN = 10
 
 
-def with_propensities(rows: DataFrame, propensities: DataFrame, max_ipw: float) -> DataFrame:
-    """Adds `propensity` and `ipw`."""
+def with_propensities(rows: DataFrame, propensities: DataFrame, max_ipw: float = 100.0) -> DataFrame:
+    """Adds `propensity` and `ipw`. Both are null for a segment or position that the fit lacks."""
     curves = F.broadcast(propensities.select("segment", "position", "propensity"))
     inverse = 1 / F.col("propensity")
     # Not `least`, which would give the cap to a row with no propensity.

@@ -1,12 +1,13 @@
 """Finds the numbers and flags among a source's text columns."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import Column
 from pyspark.sql import functions as F
 
-from trueup.frames import MALFORMED_LINE, quoted
+from trueup.config import DateOrder
+from trueup.frames import quoted
 from trueup.transforms.values import BLANK_SPELLINGS
 
 # A leading zero or too many digits marks a code, which a number would damage.
@@ -27,12 +28,12 @@ class TextTypes:
 
     exact: dict[str, str] = field(default_factory=dict)
     for_arithmetic: dict[str, str] = field(default_factory=dict)
+    # None where the times need no respelling.
+    date_order: DateOrder | None = None
 
 
-def infer_types(rows: DataFrame, names: Sequence[str]) -> TextTypes:
-    if not names:
-        return TextTypes()
-    counts = rows.where(F.col(MALFORMED_LINE).isNull()).agg(*map(_count_matches, names)).collect()[0]
+def infer_types(names: Sequence[str], counts: Sequence[Mapping[str, int]]) -> TextTypes:
+    """`counts` has each column's `count_matches`."""
     types = TextTypes()
     for name, count in zip(names, counts, strict=True):
         exact = next((kind for kind in _PATTERNS if count[kind] == count["present"]), None)
@@ -47,7 +48,7 @@ def infer_types(rows: DataFrame, names: Sequence[str]) -> TextTypes:
     return types
 
 
-def _count_matches(name: str) -> Column:
+def count_matches(name: str) -> Column:
     text = F.col(quoted(name))
     patterns = {**_PATTERNS, "short": _SHORT_DECIMAL, "padded": _PADDED_DECIMAL}
     matches = [F.count_if(text.rlike(pattern)).alias(kind) for kind, pattern in patterns.items()]

@@ -37,6 +37,15 @@ def as_text(value: Column, kind: T.DataType) -> Column:
     return value.cast("string")
 
 
+def has_lost_digits(value: Column, kind: T.DataType) -> Column | None:
+    """Whether a long id went through a float or a spreadsheet, which merges it with its neighbours."""
+    if isinstance(kind, T.StringType):
+        return value.contains("+") & value.rlike(r"^\d[.,]\d+[eE]\+\d\d$")
+    if isinstance(kind, T.FloatType | T.DoubleType):
+        return ~F.isnan(value) & (F.abs(value) > 2.0 ** (53 if isinstance(kind, T.DoubleType) else 24))
+    return None
+
+
 def as_number(value: Column, kind: T.DataType) -> Column:
     is_readable = isinstance(kind, T.NumericType | T.StringType | T.BooleanType | T.DayTimeIntervalType)
     if isinstance(kind, T.DayTimeIntervalType):

@@ -4,6 +4,8 @@ import pandas as pd
 
 from trueup.stats.propensity.counts import UNITS_PER_CLICK, total
 
+SAMPLED_NOTE = "Many rows of the lists are missing. If rows with no click were sampled, the curve is wrong."
+
 _MIN_LISTS = 20
 # Short lists that end in a click, beyond chance: as a share of the short lists, and of all lists with a click.
 _CUT_SHARE_OF_SHORT, _CUT_SHARE_OF_ALL = 0.5, 0.1

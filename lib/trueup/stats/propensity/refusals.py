@@ -1,8 +1,8 @@
 """Why there is no curve, and the ways out."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
-from trueup.config import Config
+from trueup.config import Position
 from trueup.errors import Refusal
 from trueup.stats.propensity.balance import NOTHING_MOVED
 
@@ -27,20 +27,20 @@ def cut_lists(segment: str, share: float) -> Refusal:
     )
 
 
-def unidentified(segment: str, obstacles: Mapping[str, str], config: Config) -> Refusal:
-    causes, columns = dict(obstacles), config.logs.columns
-    if "randomized" in causes and not (columns.randomized or columns.original_position):
+def unidentified(segment: str, obstacles: Mapping[str, str], settings: Position, mapped: Collection[str]) -> Refusal:
+    causes = dict(obstacles)
+    if "randomized" in causes and "randomized" not in mapped and "original_position" not in mapped:
         causes["randomized"] = "neither `randomized` nor `original_position` is mapped"
-    if "concurrent" in causes and not columns.context:
+    if "concurrent" in causes and "context" not in mapped:
         causes["concurrent"] = "`context` is not mapped, and in a personalised feed position reflects relevance"
     elif causes.get("concurrent") == NOTHING_MOVED:
         causes["concurrent"] += " on one day, as with one fixed ranker"
-    if "concurrent" in causes and columns.context and not columns.ranker_version:
+    if "concurrent" in causes and "context" in mapped and "ranker_version" not in mapped:
         causes["concurrent"] += ". `ranker_version` is not mapped"
     lines = [
         f"These logs cannot identify the position curve{_in_segment(segment)}.",
         *(f"  {_SOURCES.get(kind, f'`{kind}`')}: {cause}." for kind, cause in causes.items()),
-        f"  Earlier fits: none of the last {config.position.max_carry_days} days (`position.max_carry_days`) "
+        f"  Earlier fits: none of the last {settings.max_carry_days} days (`position.max_carry_days`) "
         "measured these positions.",
         *_WAYS_OUT,
     ]

@@ -1,6 +1,6 @@
 """A position curve for each segment: its own, all segments' together, an earlier fit's, or a refusal."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import date
 from functools import cache, cached_property
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from trueup.config import Config
+from trueup.config import Position
 from trueup.stats.propensity import refusals
 from trueup.stats.propensity.carried import EarlierCurve, last_sound_curve
 from trueup.stats.propensity.counts import Floats, by_position, only, total
@@ -42,15 +42,16 @@ class CurveFitter:
     def __init__(
         self,
         counts: pd.DataFrame,
-        config: Config,
+        settings: Position,
+        mapped: Collection[str],
         across_days: Callable[[], AcrossDays | None],
         earlier: pd.DataFrame | None,
     ) -> None:
-        self._counts, self._config = counts, config
+        self.counts, self._settings, self._mapped = counts, settings, mapped
         self._across_days, self._earlier = cache(across_days), earlier
 
     def fit(self) -> dict[str, SegmentCurve]:
-        return {segment: self._fit_segment(segment, own) for segment, own in self._counts.groupby("segment")}
+        return {segment: self._fit_segment(segment, own) for segment, own in self.counts.groupby("segment")}
 
     def _fit_segment(self, segment: str, counts: pd.DataFrame) -> SegmentCurve:
         if share := cut_list_share(counts):
@@ -62,9 +63,9 @@ class CurveFitter:
         def across_days() -> AcrossDays | None:
             return (every := self._across_days()) and every.of_segment(segment)
 
-        own = Evidence(counts, across_days, impressions, self._config.position.method)
+        own = Evidence(counts, across_days, impressions, self._settings.method)
         estimate, carried_from = own.best(), None
-        may_borrow = len(counts) < len(self._counts) and (estimate is not None or self._is_small(counts))
+        may_borrow = len(counts) < len(self.counts) and (estimate is not None or self._is_small(counts))
         if may_borrow and _is_thin(estimate) and self._pooled:
             estimate = _better(estimate, _borrowed(self._pooled.curve, impressions))
         if _is_thin(estimate) and (earlier := self._earlier_curve(segment, impressions)):
@@ -74,17 +75,17 @@ class CurveFitter:
         if estimate is None and may_borrow and (earlier := self._earlier_curve(self._largest_segment, impressions)):
             estimate, carried_from = _borrowed(earlier.curve, impressions), earlier.measured_on
         if estimate is None:
-            raise refusals.unidentified(segment, own.obstacles, self._config)
+            raise refusals.unidentified(segment, own.obstacles, self._settings, self._mapped)
         return SegmentCurve(estimate, impressions, own.diagnostics(estimate.curve), carried_from)
 
     @cached_property
     def _pooled(self) -> Estimate | None:
-        impressions = by_position(only(self._counts, "impressions"))
-        return Evidence(self._counts, self._across_days, impressions, self._config.position.method).best()
+        impressions = by_position(only(self.counts, "impressions"))
+        return Evidence(self.counts, self._across_days, impressions, self._settings.method).best()
 
     @cached_property
     def _rows_by_segment(self) -> pd.Series:
-        return only(self._counts, "impressions").groupby("segment").amount.sum()
+        return only(self.counts, "impressions").groupby("segment").amount.sum()
 
     @property
     def _largest_segment(self) -> str:

@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 from datetime import date
-from functools import reduce
 
 from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
-from trueup.frames import per_day
+from trueup.frames import per_day, union
 from trueup.transforms.interventions.flows import count_flows, fold_of, harvestable, in_units
 from trueup.transforms.propensity import request_hash
 
@@ -21,7 +20,7 @@ def daily_position_counts(
     parts = [_concurrent_flows(impressions), position_totals(impressions), _list_shapes(impressions, rows_by_day)]
     if has_shuffles or has_swaps:
         parts.append(_randomized_flows(_swap_strata(impressions) if has_swaps else _shuffle_strata(impressions)))
-    return reduce(lambda left, right: left.unionByName(right, allowMissingColumns=True), parts)
+    return union(parts)
 
 
 def position_totals(impressions: DataFrame) -> DataFrame:

@@ -1,0 +1,70 @@
+"""Each fit in one call, straight from impressions. The pipeline takes the same steps, and stores the daily counts."""
+
+from collections.abc import Collection
+from datetime import date
+
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from trueup.config import Duration, Frequency, Position, validated
+from trueup.contracts import contract
+from trueup.errors import Refusal, UsageError
+from trueup.frames import small_frame
+from trueup.limits import MAX_SEGMENTS
+from trueup.stats.propensity.published import PUBLISHED_METHODS
+from trueup.stats.propensity.segments import CurveFitter
+from trueup.stats.propensity.table import estimated_rows
+from trueup.transforms.duration import buckets_frame, daily_watch_counts, fit_buckets
+from trueup.transforms.frequency import daily_item_counts, item_frequencies, positives_by_day
+from trueup.transforms.interventions.across_days import position_pairs
+from trueup.transforms.interventions.collect import count_across_days, summed
+from trueup.transforms.interventions.daily import daily_position_counts
+
+_OPTIONAL = ["position", "context", "ranker_version", "original_position", "watch_seconds", "duration_seconds"]
+
+
+def fit_propensities(impressions: DataFrame, method: str = "auto") -> DataFrame:
+    """A row for each segment and position. Raises `Refusal` where the rows cannot identify the curve."""
+    if method in ("given", "none"):
+        raise UsageError(f"`{method}` fits nothing. Pass your own curve to `with_propensities`, or leave it out.")
+    settings, filled = validated(Position, {"method": method}), _filled_fields(impressions, ["position"])
+    rows_by_day = dict[date, int](impressions.groupBy("event_date").count().collect())  # type: ignore[arg-type]
+    if impressions.select("segment").distinct().count() > MAX_SEGMENTS:
+        raise Refusal(f"There are over {MAX_SEGMENTS:,} segments. Map `segment` to something coarse.")
+    rows = estimated_rows(curve_fitter(impressions, rows_by_day, settings, filled).fit(), max(rows_by_day))
+    return small_frame(impressions.sparkSession, rows, contract("propensities").schema(list(rows)))
+
+
+def curve_fitter(
+    impressions: DataFrame, rows_by_day: dict[date, int], settings: Position, mapped: Collection[str]
+) -> CurveFitter:
+    counts = daily_position_counts(impressions, rows_by_day, "randomized" in mapped, "original_position" in mapped)
+    if settings.method in PUBLISHED_METHODS:
+        counts = counts.unionByName(position_pairs(impressions), allowMissingColumns=True)
+    return CurveFitter(summed(counts), settings, mapped, lambda: count_across_days(impressions, lambda _: None), None)
+
+
+def fit_duration_buckets(impressions: DataFrame, buckets: int = 30, max_plays: float = 3.0) -> DataFrame:
+    settings = validated(Duration, {"buckets": buckets, "max_plays": max_plays})
+    _filled_fields(impressions, ["watch_seconds", "duration_seconds"])
+    fitted = fit_buckets(daily_watch_counts(impressions, settings.max_plays), settings.buckets)
+    return buckets_frame(impressions.sparkSession, fitted)
+
+
+def fit_item_frequencies(impressions: DataFrame, half_life_days: float | None = None) -> DataFrame:
+    settings = validated(Frequency, {"half_life_days": half_life_days})
+    _filled_fields(impressions, [])
+    counts = daily_item_counts(impressions)
+    return item_frequencies(counts, positives_by_day(counts), settings.half_life_days)
+
+
+def _filled_fields(impressions: DataFrame, needed: list[str]) -> set[str]:
+    if not {"event_date", "segment", "clicked", *_OPTIONAL} <= set(impressions.columns):
+        raise UsageError("A fit takes the `impressions` that `prepare` returns, or rows of trueup's tables.")
+    counts = [F.count(name).alias(name) for name in _OPTIONAL] + [
+        F.count_if(n).alias(n) for n in ("clicked", "randomized")
+    ]
+    filled = {name for name, rows in impressions.agg(*counts).head(1)[0].asDict().items() if rows}
+    if empty := next((name for name in ["clicked", *needed] if name not in filled), None):
+        raise Refusal(f"No impression has `{empty}`, which this fit needs. Check the `columns` given to `prepare`.")
+    return filled
