@@ -27,7 +27,7 @@ class Layout:
     @classmethod
     def of(cls, lines: Sequence[str], separator: str | None, has_header: bool | None) -> Self:
         separator = separator or _sniff_separator(lines)
-        rows = [row for line in lines if any(row := _cells(line, separator))]
+        rows = [row for row in _parse(lines, separator) if any(row)]
         if not rows:
             raise UsageError("The first file holds no rows. Remove it, or check `path`.")
         usual = median_high(map(_filled, rows))
@@ -50,7 +50,7 @@ class Layout:
         """Another file's layout, if the line is its header: it has over half of this one's names."""
         spelling = {comparable(name): name for name in self.header if name}
         for separator in [self.separator, *SEPARATORS]:
-            cells = _cells(line, separator)
+            cells = _parse([line], separator)[0]
             if cells == self.header:
                 return replace(self, separator=separator)
             if len(spelling.keys() & set(map(comparable, cells))) > len(spelling) / 2:
@@ -65,10 +65,11 @@ def _sniff_separator(lines: Sequence[str]) -> str:
     return str(dialect.delimiter) if dialect and dialect.delimiter in SEPARATORS else ","
 
 
-def _cells(line: str, separator: str) -> tuple[str, ...]:
+def _parse(lines: Sequence[str], separator: str) -> list[tuple[str, ...]]:
     # Python's reader takes a separator of one character, and Spark's any text.
-    reader = csv.reader([line.lstrip("\ufeff").replace(separator, "\x1f")], delimiter="\x1f", skipinitialspace=True)
-    return tuple(cell.replace("\x1f", separator).strip() for cell in next(reader, []))
+    marked = [line.lstrip("\ufeff").replace(separator, "\x1f") for line in lines]
+    rows = csv.reader(marked, delimiter="\x1f", skipinitialspace=True)
+    return [tuple(cell.replace("\x1f", separator).strip() for cell in row) for row in rows]
 
 
 def _filled(row: Sequence[str]) -> int:
