@@ -48,6 +48,11 @@ def array_literal(numbers: Iterable[object], data_type: str) -> Column:
     return F.split(F.lit(",".join(map(str, numbers))), ",").try_cast(f"array<{data_type}>")
 
 
+def computed_once(value: Column) -> Column:
+    """Spark copies a column's expression into every filter that reads it, but not through a generator."""
+    return F.explode(F.array(value))
+
+
 def with_columns(rows: DataFrame, columns: Mapping[str, Column]) -> DataFrame:
     """Spark Connect's `withColumns` fails when there are none."""
     return rows.withColumns(dict(columns)) if columns else rows

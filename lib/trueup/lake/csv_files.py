@@ -44,7 +44,8 @@ def read_csv(spark: SparkSession, listing: Listing, options: Mapping[str, str], 
     separator, header = options.pop("sep", options.pop("delimiter", None)), options.pop("header", None)
     if comment := options.get("comment"):
         first_lines = [line for line in first_lines if not line.startswith(comment)]
-    first = Layout.of(first_lines, separator and separator.replace(r"\t", "\t"), header and header.lower() == "true")
+    has_header = header.lower() == "true" if header else None
+    first = Layout.of(first_lines, separator and separator.replace(r"\t", "\t"), has_header)
 
     lines = _lines(spark, listing, options)
     surveys = _survey(lines.limit(most_lines) if most_lines else lines, first)

@@ -11,6 +11,7 @@ from trueup.lake.failures import naming_unreadable_input
 from trueup.steps.cleaning import clean, content_hash, content_measures
 from trueup.steps.context import Job, JobRecord, Run
 from trueup.steps.logs import open_logs
+from trueup.steps.outcomes import open_days
 from trueup.steps.window import STAMP_COLUMNS, Published
 
 
@@ -34,12 +35,12 @@ def day_statuses(run: Run) -> list[DayStatus]:
     unread = ""
     try:
         with naming_unreadable_input():
-            log_rows, contents = _read_logs(run, set(training))
+            log_rows, contents, waiting = _read_logs(run, set(training))
     except UsageError as error:
         if not training:
             raise
         run.progress(f"status: the logs cannot be read. {error}")
-        log_rows, contents, unread = {}, {}, "the logs cannot be read"
+        log_rows, contents, waiting, unread = {}, {}, {}, "the logs cannot be read"
     finally:
         run.release()
     days = {*impressions, *training, *log_rows}
@@ -54,7 +55,7 @@ def day_statuses(run: Run) -> list[DayStatus]:
             reason = _staleness(run, training[day], impressions.get(day), day in log_rows, contents.get(day))
             state = "stale" if reason else "built"
         else:
-            state, reason = "missing", "" if day in log_rows or unread else "the logs have no rows"
+            state, reason = "missing", waiting.get(day, "") if day in log_rows or unread else "the logs have no rows"
         last = next((job for job in failures if (job.first_day or day) <= day <= (job.last_day or day)), None)
         if state != "built" and last and last.status != "succeeded":
             state, reason = "failed", f"{last.job}: {last.message.splitlines()[0]}"
@@ -82,17 +83,19 @@ def _by_day(run: Run, table: str, *measures: Column) -> dict[date, Row]:
     return {row.event_date: row for row in days.agg(F.count("*").alias("rows"), *measures).collect()}
 
 
-def _read_logs(run: Run, built: set[date]) -> tuple[dict[date, int], dict[date, int]]:
-    """Each day's row count and, for the built days, the hash of the impressions that it gives now."""
+def _read_logs(run: Run, built: set[date]) -> tuple[dict[date, int], dict[date, int], dict[date, str]]:
+    """Each day's row count, the hash of the impressions that each built day gives now, and why others are open."""
     job = Job(run, JobRecord("status"))
     job.report("reading the logs")
     logs = open_logs(job, run.is_in_range, Published.read(run).types)
     counts = {day: logs.rows_by_day[day] for day in logs.days if run.covers(day)}
+    waiting = open_days(job, logs.streams, counts.keys() - built)
     if not (days := built & counts.keys()):
-        return counts, {}
+        return counts, {}, waiting
     rows = clean(job, logs, days).impressions
     measures = [measure.alias(name) for name, measure in content_measures(rows).items()]
-    return counts, {day[0]: content_hash(day.asDict()) for day in rows.groupBy("event_date").agg(*measures).collect()}
+    figures = rows.groupBy("event_date").agg(*measures).collect()
+    return counts, {day[0]: content_hash(day.asDict()) for day in figures}, waiting
 
 
 def _last_outcomes(run: Run) -> list[Row]:

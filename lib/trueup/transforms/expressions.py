@@ -11,7 +11,7 @@ from pyspark.sql import types as T
 
 from trueup.config import DateOrder, Events
 from trueup.errors import UsageError, did_you_mean
-from trueup.frames import MALFORMED_LINE, comparable, quoted, with_columns
+from trueup.frames import MALFORMED_LINE, comparable, computed_once, quoted, with_columns
 from trueup.transforms.dates import date_order, date_parts, iso_text, spelling_counts
 from trueup.transforms.text_types import TextTypes, count_matches, infer_types
 from trueup.transforms.values import is_blank
@@ -57,7 +57,7 @@ def text_types(
     if timed:
         time = _column(rows, f"{timed[1]}.columns.timestamp", timed[0].columns.timestamp)
         measures += [spelling_counts(time)] * isinstance(rows.select(time).schema[0].dataType, T.StringType)
-    counts = rows.where(F.col(MALFORMED_LINE).isNull()).agg(*measures).collect()[0] if measures else ()
+    counts = list(rows.where(F.col(MALFORMED_LINE).isNull()).agg(*measures).collect()[0]) if measures else []
     if timed and len(measures) > len(names):
         order = date_order(counts[-1], timed[0].date_order, timed[1])
     found = infer_types(names, counts[: len(names)])
@@ -89,9 +89,10 @@ def given(rows: DataFrame, setting: str) -> tuple[Column, T.DataType]:
 
 
 def with_iso_dates(rows: DataFrame, setting: str, order: DateOrder) -> DataFrame:
-    """Respells what `evaluate` gave for a setting. The parts get a column, so that they are worked out once."""
+    """Respells what `evaluate` gave for a setting. Each step is worked out once a row."""
     text, parts = given(rows, setting)[0], _name_of(f"{setting}.parts")
-    return rows.withColumn(parts, date_parts(text, order)).withColumn(_name_of(setting), iso_text(text, F.col(parts)))
+    rows = rows.withColumn(parts, computed_once(date_parts(text, order)))
+    return rows.withColumn(_name_of(setting), computed_once(iso_text(text, F.col(parts))))
 
 
 def _respelled(rows: DataFrame, text: str) -> str:

@@ -28,7 +28,7 @@ def fit_propensities(impressions: DataFrame, method: str = "auto") -> DataFrame:
     if method in ("given", "none"):
         raise UsageError(f"`{method}` fits nothing. Pass your own curve to `with_propensities`, or leave it out.")
     settings, filled = validated(Position, {"method": method}), _filled_fields(impressions, ["position"])
-    rows_by_day = dict[date, int](impressions.groupBy("event_date").count().collect())  # type: ignore[arg-type]
+    rows_by_day = dict[date, int](impressions.groupBy("event_date").count().collect())
     if impressions.select("segment").distinct().count() > MAX_SEGMENTS:
         raise Refusal(f"There are over {MAX_SEGMENTS:,} segments. Map `segment` to something coarse.")
     rows = estimated_rows(curve_fitter(impressions, rows_by_day, settings, filled).fit(), max(rows_by_day))

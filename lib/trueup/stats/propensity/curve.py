@@ -103,7 +103,11 @@ def jackknife_covariance(replicates: list[Floats], counting_covariance: Floats) 
     if len(replicates) < 2:
         return counting_covariance
     clustered = np.cov(np.array(replicates).T, bias=True) * (len(replicates) - 1)
-    return max(counting_covariance, clustered, key=np.trace)
+    if np.trace(clustered) >= np.trace(counting_covariance):
+        return clustered
+    # Deep positions decide the trace, and the top ones must not get narrower intervals than the jackknife's.
+    widening = np.sqrt((np.diag(clustered) / np.diag(counting_covariance).clip(1e-300)).clip(1))
+    return np.asarray(counting_covariance * np.outer(widening, widening))
 
 
 def listed(is_member: Flags) -> str:
