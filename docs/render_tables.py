@@ -5,7 +5,18 @@ from pathlib import Path
 from trueup.contracts import ColumnRule, contract
 
 DOCS = Path(__file__).parent
-TABLES = ["training_set", "impressions", "quarantine", "propensities", "duration_buckets", "item_frequencies", "runs"]
+TABLES = [
+    "training_set",
+    "impressions",
+    "quarantine",
+    "propensities",
+    "duration_buckets",
+    "item_frequencies",
+    "user_interests",
+    "calibrators",
+    "recommendations",
+    "runs",
+]
 
 INTRODUCTION = """\
 # Tables

@@ -6,3 +6,4 @@ columns:
   item_id: {type: string, description: The item}
   impressions: {type: bigint, min: 1, description: Its impressions}
   positives: {type: bigint, min: 0, description: Its clicks}
+  watch_ms: {type: bigint, min: 0, description: Its clicks' capped watch time}

@@ -7,5 +7,6 @@ columns:
   item_id: {type: string, description: The item}
   impressions: {type: bigint, min: 1, description: "Its impressions, with no decay"}
   positives: {type: bigint, min: 0, description: "Its clicks, with no decay"}
+  watch_seconds: {type: double, unit: seconds, min: 0, description: "Its clicks' capped watch time, with no decay; 0 where that is not mapped"}
   item_probability: {type: double, min: 1.0e-300, max: 1, description: Its share of the positives; half a count if it has none}
   log_q: {type: double, min: -700, max: 0, description: The natural logarithm of that share}

@@ -18,5 +18,6 @@ columns:
   rows_written: {type: bigint, min: 0, description: Rows published to the job's table}
   checks: {type: string, description: "JSON: each check's table, name, value, bounds and result"}
   details: {type: string, description: "JSON: the job's own figures, as in the `--json` summary"}
+  chart: {type: string, description: "JSON: the aggregates that the report draws"}
   config_fingerprint: {type: string, description: A hash of the settings that affect rows}
   input_versions: {type: string, description: "JSON: the Delta version, or a hash of the file names, of each input"}

@@ -17,5 +17,7 @@ columns:
   watch_quantile:
     {type: double, required: false, min: 0, max: 1, description: "The mid-rank of the watch time among the bucket's clicks; 0 for no click; null where duration is not corrected"}
   watch_decile: {type: int, required: false, min: 0, max: 10, description: "1 to 10; 0 for no click; null where duration is not corrected"}
+  duration_label:
+    {type: double, required: false, min: 0, max: 1000000, description: "The label that `duration.label` names; 0 for no click; null where duration is not corrected, and for the `completion` of an unknown duration"}
   item_probability: {type: double, min: 1.0e-300, max: 1, description: The item's share of the positives}
   log_q: {type: double, min: -700, max: 0, description: Its natural logarithm}

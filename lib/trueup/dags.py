@@ -1,6 +1,6 @@
 """Airflow DAGs, built from the same job graph as `trueup run`. Building one reads the configuration and no data."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
 from typing import Any
@@ -48,26 +48,22 @@ def daily_dag(
     marker: str | None = None,
     delay: timedelta = timedelta(hours=2),
     wait: timedelta = timedelta(hours=12),
+    export: Sequence[str] | None = None,
+    export_days: int = 28,
     submit: Mapping[str, Any] | None = None,
     **dag_arguments: Any,
 ) -> DAG:
     """Builds each day, and the `reprocess_days` before it again for late events.
 
     It starts once `marker` exists (a path or URI, where `{day}` is the day) or, with none, `delay` after the day ends.
+    With `export`, the arguments of `trueup export`, it ends by exporting the last `export_days` days.
     `submit` goes to each `SparkSubmitOperator`, and `dag_arguments` to the `DAG`.
     """
     path, config = _load(config_path)
     zone = ZoneInfo(config.timezone)
 
-    def day_of(dag_run: Any, params: Mapping[str, Any]) -> date:
-        if params["day"]:
-            return date.fromisoformat(params["day"])
-        # A manual run may have no data interval, and then means the last whole day.
-        start: datetime = dag_run.data_interval_start or dag_run.run_after.astimezone(zone) - timedelta(1)
-        return start.astimezone(zone).date()
-
     def logs_are_ready(dag_run: Any, params: Mapping[str, Any]) -> bool:
-        day = day_of(dag_run, params)
+        day = _day_of(zone, dag_run, params)
         if marker:
             return bool(ObjectStoragePath(marker.format(day=day)).exists())
         return datetime.now(zone) >= datetime.combine(day + timedelta(1), time(), zone) + delay
@@ -75,26 +71,33 @@ def daily_dag(
     arguments = {
         "dag_id": "trueup_daily",
         "schedule": CronDataIntervalTimetable("0 0 * * *", timezone=config.timezone),
-        "params": {"day": Param(None, type=["null", "string"], format="date"), "force": _FORCE},
-        "user_defined_macros": {"day_of": day_of},
+        **_by_day(config),
     }
-    first_day = f"{{{{ day_of(dag_run, params) - macros.timedelta({int(reprocess_days)}) }}}}"
-    days = [
-        "--from",
-        first_day,
-        "--to",
-        "{{ day_of(dag_run, params) }}",
-        "--rolling",
-        "--require-last-day",
-        _FORCE_FLAG,
-    ]
+    days = [*_days_back(reprocess_days), "--rolling", "--require-last-day", _FORCE_FLAG]
     with _dag(arguments, dag_arguments) as dag:
         ready = PythonSensor(
             task_id="wait_for_logs", python_callable=logs_are_ready, mode="reschedule", timeout=wait, poke_interval=300
         )
-        tasks = {name: _task(name, days, path, config, submit) for name in JOBS}
-        for job in JOBS.values():
-            tasks[job.name].set_upstream([tasks[name] for name in job.after] or ready)
+        tasks = {
+            name: _task(name, days, path, config, submit) for name in JOBS if name != "interests" or config.has_genres
+        }
+        for name, task in tasks.items():
+            task.set_upstream([tasks[earlier] for earlier in JOBS[name].after] or ready)
+        last = [task for task in tasks.values() if not task.downstream_task_ids]
+        _task("report", _days_back(0), path, config, submit).set_upstream(last)
+        if export:
+            exported = [*_days_back(export_days - 1), _FORCE_FLAG, *export]
+            _task("export", exported, path, config, submit).set_upstream(tasks["training-set"])
+    return dag
+
+
+def calibration_dag(config_path: str | Path, *, submit: Mapping[str, Any] | None = None, **dag_arguments: Any) -> DAG:
+    """Calibrates the model's scores with the fit of one day. Trigger it, or schedule it on the scores' asset."""
+    path, config = _load(config_path)
+    with _dag({"dag_id": "trueup_calibration", "schedule": None, **_by_day(config)}, dag_arguments) as dag:
+        _task("calibrate", [*_days_back(0), _FORCE_FLAG], path, config, submit) >> _task(
+            "report", _days_back(0), path, config, submit
+        )
     return dag
 
 
@@ -120,6 +123,27 @@ def maintenance_dag(config_path: str | Path, *, submit: Mapping[str, Any] | None
 def training_set_asset(config_path: str | Path) -> Asset:
     """What a DAG that trains a model can be scheduled on."""
     return _asset(_load(config_path)[1])
+
+
+def _day_of(zone: ZoneInfo, dag_run: Any, params: Mapping[str, Any]) -> date:
+    if params["day"]:
+        return date.fromisoformat(params["day"])
+    # A run that no daily schedule started has no interval, or an empty one, and means the last whole day.
+    has_interval = dag_run.data_interval_start != dag_run.data_interval_end
+    start: datetime = dag_run.data_interval_start if has_interval else dag_run.run_after.astimezone(zone) - timedelta(1)
+    return start.astimezone(zone).date()
+
+
+def _by_day(config: Config) -> dict[str, Any]:
+    return {
+        "params": {"day": Param(None, type=["null", "string"], format="date"), "force": _FORCE},
+        "user_defined_macros": {"day_of": lambda dag_run, params: _day_of(ZoneInfo(config.timezone), dag_run, params)},
+    }
+
+
+def _days_back(days: int) -> list[str]:
+    first = f"{{{{ day_of(dag_run, params) - macros.timedelta({int(days)}) }}}}"
+    return ["--from", first, "--to", "{{ day_of(dag_run, params) }}"]
 
 
 def _load(config_path: str | Path) -> tuple[Path, Config]:

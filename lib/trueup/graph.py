@@ -20,6 +20,7 @@ JOBS = {
         Job("duration", "Fit the duration buckets and their watch times", "duration_buckets", ("ingest",)),
         Job("frequency", "Count each item's impressions and positives", "item_frequencies", ("ingest",)),
         Job("training-set", "Attach the labels and weights", "training_set", ("propensity", "duration", "frequency")),
+        Job("interests", "Find each user's mix of genres", "user_interests", ("propensity",)),
     )
 }
 

@@ -2,10 +2,13 @@
 
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 
 from trueup.graph import JOBS
+from trueup.handoff.split import PARTS
+from trueup.handoff.trainers import FORMS, TARGETS
 from trueup.limits import EARLIEST_DAY, LATEST_DAY, MAX_RANGE_DAYS
 
 _EXIT_CODES = "Exit codes: 0 done; 2 wrong usage, configuration or input; 3 the data was refused; 1 anything else."
@@ -30,6 +33,10 @@ def parse_arguments(argv: Sequence[str] | None) -> Namespace:
     builders = {"run": "Run every job", **{job.name: job.purpose for job in JOBS.values()}}
     others = {
         "inspect": "Say what these logs can support and what is wrong with them",
+        "export": "Write train, validation and test files for one trainer, and the serving bundle",
+        "evaluate": "Train one model on raw and on corrected labels, and compare them",
+        "calibrate": "Turn a model's scores into probabilities and calibrated lists",
+        "report": "Write one HTML page on the biases and their corrections",
         "status": "Say which days are built, stale, failed or missing",
         "maintain": "Compact, vacuum and apply retention",
     }
@@ -45,11 +52,18 @@ def parse_arguments(argv: Sequence[str] | None) -> Namespace:
         if name in builders:
             job.add_argument("--require-last-day", action="store_true", help="refuse if the day of --to has no rows")
             job.add_argument("--rolling", action=BooleanOptionalAction, help="give each day a fit of its own")
+        if name in (*builders, "export", "evaluate", "calibrate"):
             job.add_argument(
                 "--force",
                 action=BooleanOptionalAction,
                 help="publish although a check on the data's plausibility fails",
             )
+        if name in ("export", "evaluate"):
+            for part in PARTS[1:]:
+                job.add_argument(f"--{part}-days", type=_count, metavar="N", help="default: a tenth of the days")
+    _add_export_options(commands.choices["export"])
+    commands.choices["evaluate"].add_argument("--judge", metavar="COLUMN", help="an outcome in logs.labels")
+    commands.choices["report"].add_argument("--out", metavar="FILE", help="default: the setting `report`")
     add_command("jars", "Fetch Delta Lake's JARs and print their paths")
 
     arguments = parser.parse_args(argv)
@@ -59,6 +73,34 @@ def parse_arguments(argv: Sequence[str] | None) -> Namespace:
     if first_day and last_day and (last_day - first_day).days >= MAX_RANGE_DAYS:
         parser.error(f"a range has at most {MAX_RANGE_DAYS:,} days")
     return arguments
+
+
+def _add_export_options(export: ArgumentParser) -> None:
+    export.add_argument("--trainer", required=True, choices=FORMS, metavar="NAME", help="one of: %(choices)s")
+    export.add_argument("--out", required=True, metavar="DIR", help="a new folder or URI, or an earlier export")
+    export.add_argument(
+        "--target",
+        type=lambda text: text.replace("_", "-"),
+        choices=TARGETS,
+        help="default: watch-time, or clicks where that is not mapped",
+    )
+    export.add_argument("--position", choices=["ipw", "feature"], default="ipw", help="default: %(default)s")
+    export.add_argument(
+        "--negative-rate", type=_rate, default=1.0, metavar="SHARE", help="the share of unclicked training rows to keep"
+    )
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"`{text}` is not a whole number from 1 up")
+    return int(text)
+
+
+def _rate(text: str) -> float:
+    with suppress(ValueError):
+        if 1e-6 <= float(text) <= 1:
+            return float(text)
+    raise ArgumentTypeError(f"`{text}` is not a share from 0.000001 to 1")
 
 
 def _day(text: str) -> date:

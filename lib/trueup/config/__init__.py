@@ -1,8 +1,8 @@
 """The configuration file."""
 
-from trueup.config.loading import load_config, located, validated
+from trueup.config.loading import absolute_location, load_config, located, validated
 from trueup.config.settings import Config, Duration, Frequency, Position
-from trueup.config.sources import DateOrder, Events, Items, Logs, Outcomes, Source
+from trueup.config.sources import DateOrder, Events, Items, Logs, Outcomes, Scores, Source
 
 __all__ = [
     "Config",
@@ -14,7 +14,9 @@ __all__ = [
     "Logs",
     "Outcomes",
     "Position",
+    "Scores",
     "Source",
+    "absolute_location",
     "load_config",
     "located",
     "validated",

@@ -66,9 +66,9 @@ def _check_carried_names(names: list[str]) -> None:
 
 
 def _with_absolute_paths(config: Config, folder: Path) -> Config:
-    warehouse = config.warehouse
-    if warehouse and not _URI.match(warehouse):
-        warehouse = str(_absolute(warehouse, folder))
+    warehouse = config.warehouse and absolute_location(config.warehouse, folder)
+    home = Path(warehouse) if warehouse and not _URI.match(warehouse) else folder
+    report = absolute_location(config.report or str(home / "trueup-report.html"), folder)
     logs = located(config.logs, folder)
     if logs.path and warehouse and Path(warehouse).is_relative_to(logs.path):
         raise UsageError(
@@ -76,7 +76,13 @@ def _with_absolute_paths(config: Config, folder: Path) -> Config:
         )
     items = config.items and located(config.items, folder)
     outcomes = [located(stream, folder) for stream in config.outcomes]
-    return config.model_copy(update={"warehouse": warehouse, "logs": logs, "items": items, "outcomes": outcomes})
+    scores = config.scores and located(config.scores, folder)
+    sources = {"logs": logs, "items": items, "outcomes": outcomes, "scores": scores}
+    return config.model_copy(update={"warehouse": warehouse, "report": report, **sources})
+
+
+def absolute_location(location: str, folder: Path) -> str:
+    return location.rstrip("/") if _URI.match(location) else str(_absolute(location, folder))
 
 
 def located(source: S, folder: Path) -> S:

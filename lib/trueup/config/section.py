@@ -22,7 +22,8 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _refuse_unknown_keys(cls, given: Any) -> Any:
+        keys = [field.alias or name for name, field in cls.model_fields.items()]
         for key in given if isinstance(given, dict) else ():
-            if key not in cls.model_fields:
-                raise ValueError(f"unknown key `{key}`. {did_you_mean(str(key), cls.model_fields)}")
+            if key not in keys:
+                raise ValueError(f"unknown key `{key}`. {did_you_mean(str(key), keys)}")
         return {} if given is None else given

@@ -1,12 +1,12 @@
 """The corrections' settings, and the configuration as a whole."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import available_timezones
 
 from pydantic import Field, field_validator, model_validator
 
 from trueup.config.section import Expression, Section, Text
-from trueup.config.sources import Items, Logs, Outcomes
+from trueup.config.sources import Items, Logs, Outcomes, Scores
 from trueup.hashing import fingerprint
 from trueup.limits import MAX_DURATION_BUCKETS, MAX_POSITION
 
@@ -27,11 +27,18 @@ class Position(Section):
 class Duration(Section):
     buckets: int = Field(default=30, ge=1, le=MAX_DURATION_BUCKETS)
     max_plays: float = Field(default=3.0, gt=0)
-    label: Literal["d2q"] = "d2q"
+    label: Literal["d2q", "d2co", "completion"] = "d2q"
 
 
 class Frequency(Section):
     half_life_days: float | None = Field(default=None, gt=0)
+
+
+class Calibration(Section):
+    top_k: int = Field(default=10, ge=1, le=MAX_POSITION)
+    lambda_: float = Field(default=0.5, ge=0, le=1, alias="lambda")
+    history_days: int = Field(default=28, ge=1, le=36_500)
+    per_genre: bool = False
 
 
 class Checks(Section):
@@ -58,11 +65,14 @@ class Config(Section):
     logs: Logs
     outcomes: list[Outcomes] = []
     items: Items | None = None
+    scores: Scores | None = None
+    report: Expression | None = None
     timezone: str = "UTC"
     window_days: int = Field(default=28, ge=1, le=36_500)
     position: Position = Position()
     duration: Duration = Duration()
     frequency: Frequency = Frequency()
+    calibration: Calibration = Calibration()
     checks: Checks = Checks()
     maintenance: Maintenance = Maintenance()
     spark: dict[str, Text] = {}
@@ -86,6 +96,12 @@ class Config(Section):
     def _keeps_the_window(self) -> Self:
         if (self.maintenance.keep_days or self.window_days) < self.window_days:
             raise ValueError("`maintenance.keep_days` is less than `window_days`, and would delete days that fits read")
+        return self
+
+    @model_validator(mode="after")
+    def _has_genres_to_calibrate_by(self) -> Self:
+        if self.calibration.per_genre and not self.has_genres:
+            raise ValueError("`calibration.per_genre` needs `items.columns.genres`")
         return self
 
     @field_validator("timezone")
@@ -116,6 +132,10 @@ class Config(Section):
         return self.items if self.items and self.items.columns.duration_seconds else None
 
     @property
+    def has_genres(self) -> bool:
+        return bool(self.items and self.items.columns.genres)
+
+    @property
     def has_durations(self) -> bool:
         return bool(self.logs.columns.duration_seconds or self.catalogue)
 
@@ -123,7 +143,10 @@ class Config(Section):
     def ingest_hash(self) -> int:
         """The settings that decide the rows of `impressions`, carried columns aside. A default changes no hash."""
         sources = [self.logs, self.catalogue, *self.outcomes]
-        unhashed = {"path", "table", "format", "keep", "labels", "skip_days", "complete"}
+        unhashed: dict[str, Any] = dict.fromkeys(
+            ["path", "table", "format", "keep", "labels", "skip_days", "complete"], True
+        )
+        unhashed["columns"] = {"genres"}
         readings = [s and s.model_dump(exclude=unhashed, exclude_defaults=True) for s in sources]
         return fingerprint(readings, self.timezone)
 

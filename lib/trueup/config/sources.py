@@ -124,7 +124,20 @@ class Outcomes(Events):
 class ItemColumns(Columns):
     item_id: Expression
     duration_seconds: Expression | None = None
+    genres: Expression | None = None
 
 
 class Items(Source):
     columns: ItemColumns
+
+
+class ScoreColumns(Columns):
+    user_id: Expression
+    item_id: Expression
+    score: Expression
+    label: Expression | None = None
+    position: Expression | None = None
+
+
+class Scores(Source):
+    columns: ScoreColumns

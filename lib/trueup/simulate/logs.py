@@ -9,7 +9,7 @@ import pandas as pd
 
 from trueup.simulate.world import (
     DEVICE_EXPONENTS,
-    FAVOURITE_SHARE_SERVED,
+    FAVOURITE_SHARE,
     GENRES,
     RANKER_SHARES,
     SLOTS,
@@ -20,7 +20,7 @@ from trueup.simulate.world import (
 
 FIRST_DAY = date(2026, 3, 1)
 _SHUFFLED_SHARE, _REPEATED_SHARE, _BROKEN_SHARE = 0.1, 0.005, 0.003
-_USERS = 20_000
+_USERS, _CANDIDATES = 500, 100
 
 CONFIGURATION = """\
 # Written by `trueup demo`.
@@ -48,6 +48,10 @@ items:
   columns:
     item_id: video
     duration_seconds: length_seconds
+    genres: genre
+scores:
+  path: scores.parquet
+  columns: {user_id: user, item_id: video, score: score, label: click}
 """
 
 
@@ -59,7 +63,7 @@ class Planted:
 
 
 def write_logs(folder: Path, rows: int, days: int = 7, seed: int = 0) -> Planted:
-    """Writes `trueup.yaml`, `videos.csv` and `logs` into the folder."""
+    """Writes `trueup.yaml`, `videos.csv`, `scores.parquet` and `logs` into the folder."""
     rng = np.random.default_rng(seed)
     world = World.generate(rng)
     requests = rows // SLOTS // days
@@ -67,18 +71,19 @@ def write_logs(folder: Path, rows: int, days: int = 7, seed: int = 0) -> Planted
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "trueup.yaml").write_text(CONFIGURATION, encoding="utf-8")
     catalogue = pd.DataFrame({"length_seconds": world.duration_seconds}).rename_axis("video")
-    catalogue.to_csv(folder / "videos.csv")
+    catalogue.assign(genre=[f"genre {video % GENRES}" for video in catalogue.index]).to_csv(folder / "videos.csv")
     for day in (FIRST_DAY + timedelta(offset) for offset in range(days)):
         clean = _day_of_impressions(rng, world, day, requests)
         log = pd.concat([clean, clean.sample(repeated, random_state=rng), _broken(rng, clean, broken)])
         (folder / "logs" / f"dt={day}").mkdir(parents=True, exist_ok=True)
         log.to_parquet(folder / "logs" / f"dt={day}" / "part-0.parquet", index=False)
+    _scores(rng, len(catalogue)).to_parquet(folder / "scores.parquet", index=False)
     return Planted(requests * SLOTS * days, repeated * days, broken * days)
 
 
 def _day_of_impressions(rng: np.random.Generator, world: World, day: date, requests: int) -> pd.DataFrame:
     user = rng.integers(_USERS, size=requests)
-    in_favourite = rng.random(requests) < FAVOURITE_SHARE_SERVED
+    in_favourite = rng.random(requests) < FAVOURITE_SHARE
     genre = (user + np.where(in_favourite, 0, rng.integers(1, GENRES, requests))) % GENRES
     page = rng.choice(len(world.page_traffic), requests, p=world.page_traffic) // GENRES * GENRES + genre
     device = rng.integers(len(DEVICE_EXPONENTS), size=requests)
@@ -116,6 +121,15 @@ def _outcomes(rng: np.random.Generator, world: World, page: Ints, shown: Ints, d
         "true_click_chance": click_chance,
         "true_watch_seconds": relevance * mean * world.duration_seconds[item],
     }
+
+
+def _scores(rng: np.random.Generator, items: int) -> pd.DataFrame:
+    """A model that ranks well and is overconfident. A fifth of its candidates have a label."""
+    user = np.arange(_USERS).repeat(_CANDIDATES)
+    video = rng.permuted(np.tile(np.arange(items), (_USERS, 1)), axis=1)[:, :_CANDIDATES].ravel()
+    logit = -2.5 + 1.2 * (video % GENRES == user % GENRES) + rng.normal(0, 0.3, len(user))
+    click = pd.Series(rng.logistic(size=len(user)) < logit, dtype="boolean").where(rng.random(len(user)) < 0.2)
+    return pd.DataFrame({"user": user, "video": video, "score": 3 * logit + 4, "click": click})
 
 
 def _broken(rng: np.random.Generator, clean: pd.DataFrame, count: int) -> pd.DataFrame:

@@ -14,8 +14,8 @@ RANKER_SHARES = [0.5, 0.3, 0.2]
 # Position: each device's examination falls as position ** -exponent.
 DEVICE_EXPONENTS = {"desktop": 0.6, "mobile": 1.0}
 GENRES = 5
-# Single interest: users want this much of their favourite genre, and are served the larger share.
-FAVOURITE_SHARE_WANTED, FAVOURITE_SHARE_SERVED = 0.6, 0.9
+# Single interest: users spend this share of their visits on their favourite genre, and a model offers little else.
+FAVOURITE_SHARE = 0.6
 
 _CANDIDATES = 12
 _CLICKBAIT_SHARE = 0.2

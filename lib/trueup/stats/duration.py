@@ -60,14 +60,32 @@ def make_buckets(edges: Sequence[float], cells: pd.DataFrame) -> list[Bucket]:
     ]
 
 
-def quantile_grid(buckets: Sequence[Bucket]) -> NDArray[np.float64]:
-    """The mid-rank by bucket and tick, strictly inside (0, 1). The last tick stands for all longer times."""
+def bucket_edges(buckets: Sequence[Bucket]) -> list[float]:
+    return sorted(bucket.min_seconds for bucket in buckets if bucket.min_seconds)
+
+
+def click_grid(buckets: Sequence[Bucket]) -> NDArray[np.float64]:
+    """The clicks by bucket and tick. The last tick stands for all longer times."""
     last_tick = max(bucket.watch_ticks[-1] for bucket in buckets) + 1
-    clicks = np.zeros((max(bucket.duration_bucket for bucket in buckets) + 1, last_tick + 1))
+    clicks = np.zeros((highest_bucket(buckets) + 1, last_tick + 1))
     for bucket in buckets:
         clicks[bucket.duration_bucket, bucket.watch_ticks] = bucket.watch_rows
     # A fit that saw no unknown duration ranks one among all its clicks.
     clicks[~clicks.any(axis=1)] = clicks.sum(axis=0)
+    return clicks
+
+
+def highest_bucket(buckets: Sequence[Bucket]) -> int:
+    """Bucket 1 exists even where no click had a duration."""
+    return max(1, *(bucket.duration_bucket for bucket in buckets))
+
+
+def quantile_grid(buckets: Sequence[Bucket]) -> NDArray[np.float64]:
+    """The mid-rank by bucket and tick, strictly inside (0, 1)."""
+    return mid_ranks(click_grid(buckets))
+
+
+def mid_ranks(clicks: NDArray[np.float64]) -> NDArray[np.float64]:
     totals = clicks.sum(axis=1, keepdims=True)
     grid: NDArray[np.float64] = (clicks.cumsum(axis=1) - clicks / 2).clip(0.5, totals - 0.5) / totals
     return grid

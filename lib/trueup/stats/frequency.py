@@ -21,3 +21,8 @@ def effective_positives(positives: Mapping[date, int], half_life_days: float) ->
     weights = day_weights(positives, half_life_days)
     weight = sum(count * weights[day] for day, count in positives.items())
     return weight**2 / sum(count * weights[day] ** 2 for day, count in positives.items())
+
+
+def decayed_total(positives: Mapping[date, int], half_life_days: float | None) -> float:
+    weights = day_weights(positives, half_life_days)
+    return sum(positives[day] * weights[day] for day in sorted(positives))

@@ -11,8 +11,9 @@ from pyspark.sql import functions as F
 from trueup.checks.figures import Check
 from trueup.frames import as_lookup, on_days
 from trueup.hashing import fingerprint
+from trueup.steps.catalogue import open_durations
 from trueup.steps.context import Job
-from trueup.steps.logs import LogRows, open_catalogue
+from trueup.steps.logs import LogRows
 from trueup.steps.outcomes import attach_outcomes
 from trueup.transforms.catalogue import fill_durations
 from trueup.transforms.duplicates import repeated_slots, row_hash, split_rows
@@ -36,7 +37,7 @@ def clean(job: Job, logs: LogRows, days: Collection[date]) -> Cleaned:
         rows, event_checks = attach_outcomes(job, logs.rows, logs.streams, days)
     impressions, suspects, rejected = split_rows(rows, as_lookup(repeated, repeated.count()), job.run.cache)
     if catalogue := job.run.config.catalogue:
-        impressions = fill_durations(impressions, open_catalogue(job, catalogue))
+        impressions = fill_durations(impressions, open_durations(job, catalogue))
     return Cleaned(impressions, suspects, rejected, event_checks)
 
 

@@ -1,7 +1,7 @@
 """What the jobs of one command share, and what each job records."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
 from typing import Any
 from uuid import uuid4
@@ -37,6 +37,8 @@ class JobRecord:
     accounting: Accounting | None = None
     verdicts: list[Verdict] = field(default_factory=list)
     details: dict[str, Any] = field(default_factory=dict)
+    # Bounded aggregates, from which the report is drawn.
+    chart: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     input_versions: dict[str, int | str | None] = field(default_factory=dict)
 
@@ -55,6 +57,7 @@ class Run:
     records: list[JobRecord] = field(default_factory=list)
     # Fits made in this run, by table, which spares reading them back.
     fits: dict[str, DataFrame] = field(default_factory=dict)
+    report: str | None = None
     _cached: list[DataFrame] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -91,6 +94,10 @@ class Run:
 class Job:
     run: Run
     record: JobRecord
+
+    def aside(self) -> "Job":
+        """For work within this job: its checks and notes count, and its details do not."""
+        return Job(self.run, replace(self.record, details={}))
 
     def report(self, activity: str) -> None:
         day = f" {self.record.day_range}" if self.run.rolling and self.record.day_range else ""

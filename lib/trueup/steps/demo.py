@@ -1,20 +1,32 @@
 """Compares what a run estimated from simulated logs with the simulator's truth."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from trueup.graph import JOBS
 from trueup.simulate.logs import Planted
-from trueup.simulate.world import FAVOURITE_SHARE_WANTED, SLOTS, true_curve
+from trueup.simulate.world import FAVOURITE_SHARE, SLOTS, true_curve
+from trueup.steps.calibrate import calibrate
 from trueup.steps.context import Run
+from trueup.steps.pipeline import run_alone, run_jobs
+from trueup.steps.report import add_report
 
 
 @dataclass(frozen=True)
 class Comparison:
     title: str
     table: pd.DataFrame
+
+
+def run_demo(run: Run) -> None:
+    assert run.config.scores, "the simulator writes them"
+    run_jobs(run, JOBS)
+    run_alone(run, "calibrate", partial(calibrate, source=run.config.scores))
+    add_report(run)
 
 
 def compare_with_truth(run: Run, planted: Planted) -> dict[str, Comparison]:
@@ -30,7 +42,9 @@ def compare_with_truth(run: Run, planted: Planted) -> dict[str, Comparison]:
         "popularity": Comparison(
             "Popularity: the most clicked videos' share of positives, for logQ", _popularity(rows)
         ),
-        "single_interest": Comparison("Single interest (simulated, and not yet corrected)", _single_interest(rows)),
+        "single_interest": Comparison(
+            "Single interest: the favourite genre's share of a top ten", _single_interest(run)
+        ),
         "rows": Comparison("Dirty rows", _accounting(run, planted)),
     }
 
@@ -73,9 +87,10 @@ def _popularity(rows: DataFrame) -> pd.DataFrame:
     return _small(rows.groupBy("item_id").agg(*shares).orderBy(F.desc("truth")).limit(3))
 
 
-def _single_interest(rows: DataFrame) -> pd.DataFrame:
-    served = rows.agg(F.avg(F.col("in_favourite_genre").cast("int")).alias("favourite genre's share of lists"))
-    return _small(served).assign(**{"share that users want": FAVOURITE_SHARE_WANTED})
+def _single_interest(run: Run) -> pd.DataFrame:
+    mixes = run.records[-1].chart
+    shares = {"by score": mixes["by score"][0], "estimate": mixes["re-ranked"][0], "truth": FAVOURITE_SHARE}
+    return pd.DataFrame([shares])
 
 
 def _accounting(run: Run, planted: Planted) -> pd.DataFrame:

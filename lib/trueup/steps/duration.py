@@ -1,7 +1,10 @@
 """The `duration` job."""
 
+from pyspark.sql import DataFrame
+
 from trueup.checks.ingest import clicks_check
 from trueup.config import Config
+from trueup.stats.summaries import duration_chart
 from trueup.steps.context import Job
 from trueup.steps.daily import daily_counts
 from trueup.steps.fits import publish_fit
@@ -17,6 +20,10 @@ def skip_reason(config: Config) -> str | None:
 
 
 def run(job: Job, window: Window) -> None:
+    publish_fit(job, window, make(job, window))
+
+
+def make(job: Job, window: Window) -> DataFrame:
     settings = job.run.config.duration
     counts = daily_counts(
         job, window, "daily_watch_counts", lambda rows: daily_watch_counts(rows, settings.max_plays), settings.max_plays
@@ -24,10 +31,11 @@ def run(job: Job, window: Window) -> None:
     buckets = fit_buckets(counts, settings.buckets)
     clicks = sum(bucket.rows for bucket in buckets)
     enforce(job, "duration_buckets", [clicks_check(clicks)])
-    publish_fit(job, window, buckets_frame(job.run.spark, buckets))
     unknown = sum(bucket.rows for bucket in buckets if bucket.duration_bucket == 0)
     job.record.details |= {
         "buckets": sum(bucket.duration_bucket > 0 for bucket in buckets),
         "clicks": clicks,
         "clicks_of_unknown_duration": unknown,
     }
+    job.record.chart = duration_chart(buckets)
+    return buckets_frame(job.run.spark, buckets)

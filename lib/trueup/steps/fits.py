@@ -6,7 +6,7 @@ from pyspark.sql import functions as F
 from trueup.errors import UsageError
 from trueup.graph import JOBS
 from trueup.steps.context import Job
-from trueup.steps.publish import publish
+from trueup.steps.publish import Approved, approve, measure_table
 from trueup.steps.window import Window
 
 
@@ -16,8 +16,16 @@ def with_fit_columns(rows: DataFrame, window: Window) -> DataFrame:
 
 def publish_fit(job: Job, window: Window, rows: DataFrame) -> None:
     table = JOBS[job.record.job].table
-    job.record.rows_written = publish(job, table, with_fit_columns(rows, window), _this_fit(window))
+    approved, job.record.rows_written = approve_fit(job, window, table, rows)
+    approved.commit()
     job.run.fits[table] = rows
+
+
+def approve_fit(job: Job, window: Window, table: str, rows: DataFrame) -> tuple[Approved, int]:
+    """Also returns the number of rows."""
+    rows, replacing = with_fit_columns(rows, window), _this_fit(window)
+    figures = measure_table(table, rows, replacing)
+    return approve(job, table, rows, replacing, figures), figures.total("rows")
 
 
 def load_fit(job: Job, window: Window, maker: str) -> DataFrame:

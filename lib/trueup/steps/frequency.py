@@ -3,28 +3,39 @@
 from collections.abc import Mapping
 from datetime import date
 
+from pyspark.sql import DataFrame
+
 from trueup.checks.figures import Check
 from trueup.checks.ingest import clicks_check
-from trueup.stats.frequency import effective_positives
+from trueup.stats.frequency import decayed_total, effective_positives
 from trueup.steps.context import Job
 from trueup.steps.daily import daily_counts
 from trueup.steps.fits import publish_fit
 from trueup.steps.publish import enforce
 from trueup.steps.window import Window
 from trueup.transforms.frequency import daily_item_counts, item_frequencies, positives_by_day
+from trueup.transforms.summaries import item_chart
 
 _ENOUGH_POSITIVES, _ENOUGH_SHARE = 100, 0.02
 
 
 def run(job: Job, window: Window) -> None:
-    counts = daily_counts(job, window, "daily_item_counts", daily_item_counts)
+    frequencies = make(job, window)
+    publish_fit(job, window, frequencies)
+    job.record.details["items"] = job.record.rows_written
+    job.record.chart = item_chart(frequencies)
+
+
+def make(job: Job, window: Window) -> DataFrame:
+    max_plays = job.run.config.duration.max_plays
+    counts = daily_counts(job, window, "daily_item_counts", lambda rows: daily_item_counts(rows, max_plays), max_plays)
     positives = positives_by_day(counts)
     enforce(job, "item_frequencies", [clicks_check(sum(positives.values()))])
     if half_life_days := job.run.config.frequency.half_life_days:
         enforce(job, "item_frequencies", [_decay_check(positives, half_life_days)])
-    frequencies = job.run.cache(item_frequencies(counts, positives, half_life_days))
-    publish_fit(job, window, frequencies)
-    job.record.details |= {"items": job.record.rows_written, "positives": sum(positives.values())}
+    unseen = 0.5 / decayed_total(positives, half_life_days)
+    job.record.details |= {"positives": sum(positives.values()), "unseen_item_probability": unseen}
+    return job.run.cache(item_frequencies(counts, positives, half_life_days))
 
 
 def _decay_check(positives: Mapping[date, int], half_life_days: float) -> Check:

@@ -7,17 +7,12 @@ from datetime import date
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from trueup.config import Items
-from trueup.errors import UsageError
-from trueup.frames import MALFORMED_LINE, as_lookup, quoted
-from trueup.lake.sources import read_source
+from trueup.frames import as_lookup
 from trueup.steps.context import Job
-from trueup.steps.opening import DayFilter, open_events, plain_numbers, widened
+from trueup.steps.opening import DayFilter, open_events, widened
 from trueup.steps.outcomes import Stream, open_streams
 from trueup.transforms.bots import find_bots
 from trueup.transforms.carried import conform_carried
-from trueup.transforms.catalogue import item_durations, unreadable_durations
-from trueup.transforms.expressions import text_types
 from trueup.transforms.mapping import map_columns
 
 
@@ -56,26 +51,3 @@ def open_logs(
     rows_by_day = {each.event_date: each["count"] for each in counted.groupBy("event_date").count().collect()}
     streams = open_streams(job, {each for each in rows_by_day if each})
     return LogRows(rows, rows_by_day, lambda: mapped(source.whole).count(), streams, source.is_partial)
-
-
-def open_catalogue(job: Job, items: Items) -> DataFrame:
-    source = read_source(job.run.spark, items)
-    job.record.input_versions["items"] = source.version
-    duration = [str(items.columns.duration_seconds)]
-    rows = plain_numbers(source, source.rows, duration, [], items.decimal_mark, "items")
-    types = text_types(rows, duration)
-    if unreadable := unreadable_durations(rows, items, types).head(1):
-        raise UsageError(
-            f"In {items.location}, `{items.columns.duration_seconds}` is not a number for this item: "
-            f"{str(unreadable[0].asDict())[:400]}\n"
-            "Write numbers as 1234.5 and unknown durations as blanks, or map an expression that cleans them."
-        )
-    durations = job.run.cache(item_durations(rows, items, types))
-    listed, agreed = durations.agg(F.count("*"), F.count("duration_seconds")).collect()[0]
-    # Spark refuses a query that reads nothing but the malformed lines.
-    malformed = rows.agg(F.count(MALFORMED_LINE), F.count(quoted(rows.columns[0]))).collect()[0][0]
-    if listed > agreed:
-        job.record.notes.append(f"The catalogue gives {listed - agreed:,} items two durations, so theirs is unknown.")
-    if malformed:
-        job.record.notes.append(f"{malformed:,} malformed lines of the catalogue were not used.")
-    return as_lookup(durations, listed)

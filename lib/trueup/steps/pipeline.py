@@ -11,7 +11,7 @@ from trueup.days import DayRange
 from trueup.errors import Refusal, TrueupError, UnreadableFile, UsageError
 from trueup.graph import stages
 from trueup.lake.failures import naming_unreadable_input
-from trueup.steps import duration, frequency, propensity, training_set
+from trueup.steps import duration, frequency, interests, propensity, training_set
 from trueup.steps.context import Job, JobRecord, Run
 from trueup.steps.ingest import ingest
 from trueup.steps.ingest_plan import plan_ingest
@@ -24,10 +24,12 @@ _BODIES: dict[str, Callable[[Job, Window], None]] = {
     "duration": duration.run,
     "frequency": frequency.run,
     "training-set": training_set.run,
+    "interests": interests.run,
 }
 _SKIP_REASONS: dict[str, Callable[[Config], str | None]] = {
     "propensity": propensity.skip_reason,
     "duration": duration.skip_reason,
+    "interests": interests.skip_reason,
 }
 
 
@@ -42,6 +44,16 @@ def run_jobs(run: Run, names: Collection[str]) -> None:
             run.release()
 
 
+def run_alone(run: Run, name: str, body: Callable[[Job, Window], None]) -> None:
+    """A job outside the graph, which works on the range's impressions."""
+    with _recording(run):
+        (window,) = _ingested_windows(run, redo_range=False)
+        job = _start(run, JobRecord(name, window.day_range, window.fit_id))
+        job.record.input_versions["impressions"] = window.impressions.version
+        with _recorded(job), naming_unreadable_input():
+            body(job, window)
+
+
 def run_maintenance(run: Run) -> None:
     with _recording(run), _recorded(job := _start(run, JobRecord("maintain"))):
         maintain(job)
@@ -49,6 +61,7 @@ def run_maintenance(run: Run) -> None:
 
 @contextmanager
 def _recording(run: Run) -> Iterator[None]:
+    earlier = len(run.records)
     try:
         yield
     except Exception as error:
@@ -56,10 +69,10 @@ def _recording(run: Run) -> Iterator[None]:
         is_setup = isinstance(error, UsageError) and not isinstance(error, UnreadableFile)
         if not (is_setup and [record.job for record in run.records] in (["ingest"], ["maintain"])):
             with suppress(Exception):
-                record_run(run)
+                record_run(run, run.records[earlier:])
         raise
     else:
-        record_run(run)
+        record_run(run, run.records[earlier:])
     finally:
         run.release()
 
@@ -93,7 +106,7 @@ def _run_job(job: Job, window: Window) -> None:
         return
     job.record.input_versions["impressions"] = window.impressions.version
     job.report("started")
-    with _recorded(job):
+    with _recorded(job), naming_unreadable_input():
         _BODIES[name](job, window)
     job.report("done")
 

@@ -20,6 +20,7 @@ from trueup.stats.propensity.published import PUBLISHED_METHODS
 from trueup.stats.propensity.rollout import AcrossDays
 from trueup.stats.propensity.segments import CurveFitter, SegmentCurve
 from trueup.stats.propensity.table import estimated_rows, given_rows
+from trueup.stats.summaries import position_chart
 from trueup.steps.context import Job
 from trueup.steps.daily import daily_counts
 from trueup.steps.fits import publish_fit
@@ -41,23 +42,28 @@ def skip_reason(config: Config) -> str | None:
 
 
 def run(job: Job, window: Window) -> None:
+    publish_fit(job, window, make(job, window, is_compared=True))
+
+
+def make(job: Job, window: Window, is_compared: bool = False) -> DataFrame:
+    """`is_compared` refuses a curve that is far from the last published one."""
     config, curves = job.run.config, {}
     if config.position.curve:
-        totals = summed(position_totals(_limit_segments(job, window.rows(window.stamps))))
-        rows = given_rows(totals, config.position.curve, window.fit_date)
+        counts = summed(position_totals(_limit_segments(job, window.rows(window.stamps))))
+        rows = given_rows(counts, config.position.curve, window.fit_date)
     else:
         counts = _window_counts(job, window)
         earlier = _earlier(job, window)
         ages = [window.fit_date - timedelta(age) for age in range(1, config.position.max_carry_days + 1)]
         carriable = None if earlier is None else earlier[earlier.measured_on.isin(ages)]
         curves = CurveFitter(counts, config.position, config.mapped, lambda: _across_days(job, window), carriable).fit()
-        if earlier is not None and (checks := list(curve_change_check(curves, earlier, config))):
+        if is_compared and earlier is not None and (checks := list(curve_change_check(curves, earlier, config))):
             enforce(job, "propensities", checks)
         rows = estimated_rows(curves, window.fit_date)
         job.record.notes.extend(_notes(curves, counts))
     rows["curve_hash"] = config.curve_hash
-    publish_fit(job, window, small_frame(job.run.spark, rows, contract("propensities").schema(list(rows))).coalesce(1))
-    job.record.details["curves"] = _described(rows, curves)
+    job.record.details["curves"], job.record.chart = _described(rows, curves), position_chart(rows, counts)
+    return small_frame(job.run.spark, rows, contract("propensities").schema(list(rows))).coalesce(1)
 
 
 def describe_curves(curves: Mapping[str, SegmentCurve], fit_date: date) -> dict[str, Any]:

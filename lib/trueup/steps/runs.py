@@ -12,9 +12,9 @@ from trueup.steps.context import Accounting, Job, JobRecord, Run
 from trueup.steps.publish import publish
 
 
-def record_run(run: Run) -> None:
+def record_run(run: Run, records: list[JobRecord]) -> None:
     rules = contract("runs")
-    rows = [describe_job(run, record) for record in run.records]
+    rows = [{**describe_job(run, record), "chart": record.chart} for record in records]
     columns = {name: [_storable(row[name]) for row in rows] for name in rules.names}
     frame = small_frame(run.spark, columns, rules.schema(rules.names)).coalesce(1)
     publish(Job(run, JobRecord("runs")), "runs", frame, replacing=None)

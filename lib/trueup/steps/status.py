@@ -7,6 +7,7 @@ from pyspark.sql import Column, DataFrame, Row
 from pyspark.sql import functions as F
 
 from trueup.errors import UsageError
+from trueup.graph import JOBS
 from trueup.lake.failures import naming_unreadable_input
 from trueup.steps.cleaning import clean, content_hash, content_measures
 from trueup.steps.context import Job, JobRecord, Run
@@ -104,5 +105,5 @@ def _last_outcomes(run: Run) -> list[Row]:
     if snapshot is None:
         return []
     is_outcome = F.col("status").isin("refused", "failed") | (F.col("job") == "training-set")
-    jobs: DataFrame = snapshot.rows.where(is_outcome & (F.col("job") != "maintain")).orderBy(F.desc("started_at"))
+    jobs: DataFrame = snapshot.rows.where(is_outcome & F.col("job").isin(*JOBS)).orderBy(F.desc("started_at"))
     return jobs.select("job", "status", "message", "first_day", "last_day").collect()

@@ -1,32 +1,28 @@
 """The `training-set` job: applies one fit to the days of the range."""
 
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import Column
 from pyspark.sql import functions as F
 
 from trueup.checks.figures import Check, Figures
-from trueup.contracts import contract
-from trueup.frames import as_lookup, quoted
 from trueup.steps import duration, propensity
 from trueup.steps.context import Job
 from trueup.steps.fits import load_fit, with_fit_columns
+from trueup.steps.labelling import Fit, labelled, range_rows
 from trueup.steps.mixing import check_other_days
 from trueup.steps.publish import approve, measure_table
 from trueup.steps.window import Window
-from trueup.transforms.clickbait import with_watch_weights
-from trueup.transforms.duration import with_duration_labels, without_duration_labels
-from trueup.transforms.frequency import with_frequencies
-from trueup.transforms.propensity import with_position_feature, with_propensities, without_propensities
 
 
 def run(job: Job, window: Window) -> None:
     config = job.run.config
     check_other_days(job)
-    days = {day: rows for day, rows in window.rows_by_day.items() if day in window.day_range}
-    # The table may still have columns that `keep` no longer names.
-    stored = {name.lower() for name in window.impressions.rows.columns}
-    carried = [quoted(name) for name in config.logs.carried if name.lower() in stored]
-    impressions = window.rows(days).select(*contract("impressions").names, *carried)
-    rows = with_fit_columns(_corrected(job, window, impressions), window)
+    days = window.range_rows_by_day
+    fit = Fit(
+        None if propensity.skip_reason(config) else load_fit(job, window, "propensity"),
+        None if duration.skip_reason(config) else load_fit(job, window, "duration"),
+        load_fit(job, window, "frequency"),
+    )
+    rows = with_fit_columns(labelled(range_rows(window, config), fit, config), window)
     rows = rows.withColumn("label_hash", F.lit(config.label_hash).cast("bigint"))
     replacing = f"event_date >= DATE '{window.replaces.first}' AND event_date <= DATE '{window.replaces.last}'"
 
@@ -45,21 +41,6 @@ def run(job: Job, window: Window) -> None:
         job.record.notes.append(
             "Clickbait is not corrected, since `watch_seconds` is not mapped: each click counts as 1."
         )
-
-
-def _corrected(job: Job, window: Window, rows: DataFrame) -> DataFrame:
-    config = job.run.config
-    if propensity.skip_reason(config):
-        rows = without_propensities(rows)
-    else:
-        rows = with_propensities(rows, load_fit(job, window, "propensity"), config.position.max_ipw)
-    if duration.skip_reason(config):
-        rows = without_duration_labels(rows)
-    else:
-        rows = with_duration_labels(rows, load_fit(job, window, "duration"), config.duration.max_plays)
-    frequencies = load_fit(job, window, "frequency")
-    rows = with_frequencies(rows, as_lookup(frequencies, frequencies.count()))
-    return with_position_feature(with_watch_weights(rows, config.duration.max_plays))
 
 
 def _measures() -> dict[str, Column]:

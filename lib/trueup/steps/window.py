@@ -8,6 +8,7 @@ from typing import Self
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
+from trueup.config import Config
 from trueup.days import DayRange
 from trueup.errors import Refusal
 from trueup.frames import on_days
@@ -74,13 +75,16 @@ class Window:
                 f"{DayRange(foreign[0], foreign[-1])} was ingested with other settings, and the logs no longer "
                 "hold it. Restore those logs or settings, or shorten the range or `window_days` to leave it out."
             )
-        contents = [(day, astuple(stamp)) for day, stamp in stamps.items()]
-        fit_id = f"{fingerprint(_METHOD_VERSION, day_range.last, contents, run.config.row_hash):016x}"
         after = [day + timedelta(1) for day in published.stamps if day < day_range.first]
         before = [day - timedelta(1) for day in published.stamps if day > day_range.last]
         whole = run.day_range or day_range
         replaces = DayRange(max([whole.first, *after]), min([whole.last, *before]))
-        return cls(day_range, published.snapshot, stamps, fit_id, replaces)
+        return cls(day_range, published.snapshot, stamps, _fit_id(day_range, stamps, run.config), replaces)
+
+    def only(self, days: DayRange, config: Config) -> "Window":
+        """A window of these days and no earlier ones."""
+        stamps = {day: stamp for day, stamp in self.stamps.items() if day in days}
+        return Window(days, self.impressions, stamps, _fit_id(days, stamps, config), days)
 
     @property
     def fit_date(self) -> date:
@@ -90,9 +94,18 @@ class Window:
     def rows_by_day(self) -> dict[date, int]:
         return {day: stamp.rows for day, stamp in self.stamps.items()}
 
+    @property
+    def range_rows_by_day(self) -> dict[date, int]:
+        return {day: rows for day, rows in self.rows_by_day.items() if day in self.day_range}
+
     def rows(self, days: Iterable[date]) -> DataFrame:
         return self.impressions.rows.where(on_days(days))
 
     def source_hashes(self, settings: object) -> dict[date, int]:
         """For each day, a hash that changes when anything counted from it must be counted again."""
         return {day: fingerprint(_METHOD_VERSION, astuple(stamp), settings) for day, stamp in self.stamps.items()}
+
+
+def _fit_id(day_range: DayRange, stamps: dict[date, DayStamp], config: Config) -> str:
+    contents = [(day, astuple(stamp)) for day, stamp in stamps.items()]
+    return f"{fingerprint(_METHOD_VERSION, day_range.last, contents, config.row_hash):016x}"

@@ -7,12 +7,22 @@ import numpy as np
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from trueup.config import Duration, validated
 from trueup.contracts import contract
 from trueup.frames import small_frame
-from trueup.stats.duration import TICKS_PER_LOG_UNIT, Bucket, edges_from_ticks, even_sample, make_buckets, quantile_grid
+from trueup.stats.duration import (
+    TICKS_PER_LOG_UNIT,
+    Bucket,
+    bucket_edges,
+    edges_from_ticks,
+    even_sample,
+    make_buckets,
+    quantile_grid,
+)
+from trueup.stats.mixture import interest_grid
 from trueup.transforms.clickbait import counted_seconds
 
-_CELL = "_trueup_cell"
+_CELL, _INTEREST = "_trueup_cell", "_trueup_interest"
 
 
 def daily_watch_counts(impressions: DataFrame, max_plays: float) -> DataFrame:
@@ -39,31 +49,37 @@ def buckets_of(fit: DataFrame) -> list[Bucket]:
     return [Bucket(**row) for row in fit.select(*(field.name for field in fields(Bucket))).toArrow().to_pylist()]
 
 
-def with_duration_labels(rows: DataFrame, fit: DataFrame, max_plays: float = 3.0) -> DataFrame:
-    """Adds `duration_bucket`, `watch_quantile` and `watch_decile`. `max_plays` must be the fit's."""
-    buckets = buckets_of(fit)
-    edges = sorted(bucket.min_seconds for bucket in buckets if bucket.min_seconds)
-    grid = quantile_grid(buckets)
+def with_duration_labels(rows: DataFrame, fit: DataFrame, max_plays: float = 3.0, label: str = "d2q") -> DataFrame:
+    """Adds `duration_bucket`, `watch_quantile`, `watch_decile` and `duration_label`. `max_plays` must be the fit's."""
+    buckets, label = buckets_of(fit), validated(Duration, {"label": label}).label
+    edges, grid = bucket_edges(buckets), quantile_grid(buckets)
     ticks = grid.shape[1]
-    lookup = small_frame(rows.sparkSession, {_CELL: np.arange(grid.size), "watch_quantile": grid.ravel()})
+    columns = {_CELL: np.arange(grid.size), "watch_quantile": grid.ravel()}
+    if label == "d2co":
+        columns[_INTEREST] = interest_grid(buckets, ticks).ravel()
+    lookup = small_frame(rows.sparkSession, columns)
     clicked = F.col("clicked")
     cell = F.when(clicked, F.col("duration_bucket") * ticks + F.least(_watch_tick(max_plays), F.lit(ticks - 1)))
     rows = rows.withColumn("duration_bucket", _bucket_of(F.col("duration_seconds"), edges))
     joined = rows.withColumn(_CELL, cell.cast("bigint")).join(F.broadcast(lookup), _CELL, "left").drop(_CELL)
+    labels = {
+        "d2q": F.when(clicked, F.col("watch_quantile")).otherwise(0.0),
+        "d2co": F.when(clicked, F.col(_INTEREST)).otherwise(0.0),
+        "completion": F.when(clicked, counted_seconds(max_plays)).otherwise(0.0) / F.col("duration_seconds"),
+    }
     return joined.withColumns(
         {
-            "watch_quantile": F.when(clicked, F.col("watch_quantile")).otherwise(0.0),
+            "watch_quantile": labels["d2q"],
             "watch_decile": F.when(clicked, (F.col("watch_quantile") * 10).cast("int") + 1).otherwise(0),
+            "duration_label": labels[label],
         }
-    )
+    ).drop(_INTEREST)
 
 
 def without_duration_labels(rows: DataFrame) -> DataFrame:
     """The labels are null and not zero, so that no model trains on them by mistake."""
-    nothing = F.lit(None)
-    return rows.withColumns(
-        {"duration_bucket": F.lit(0), "watch_quantile": nothing.cast("double"), "watch_decile": nothing.cast("int")}
-    )
+    kinds = {"watch_quantile": "double", "watch_decile": "int", "duration_label": "double"}
+    return rows.withColumns({"duration_bucket": F.lit(0), **{name: F.lit(None).cast(kinds[name]) for name in kinds}})
 
 
 def _watch_tick(max_plays: float) -> Column:

@@ -7,12 +7,18 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from trueup.frames import per_day
-from trueup.stats.frequency import day_weights
+from trueup.stats.frequency import day_weights, decayed_total
+from trueup.transforms.clickbait import counted_seconds
 
 
-def daily_item_counts(impressions: DataFrame) -> DataFrame:
-    counts = F.count("*").alias("impressions"), F.count_if("clicked").alias("positives")
-    return impressions.groupBy("event_date", "item_id").agg(*counts)
+def daily_item_counts(impressions: DataFrame, max_plays: float = 3.0) -> DataFrame:
+    # Whole milliseconds add up to the same in any order.
+    watched = F.when(F.col("clicked"), (counted_seconds(max_plays) * 1000 + 0.5).cast("bigint"))
+    return impressions.groupBy("event_date", "item_id").agg(
+        F.count("*").alias("impressions"),
+        F.count_if("clicked").alias("positives"),
+        F.sum(F.coalesce(watched, F.lit(0))).alias("watch_ms"),
+    )
 
 
 def positives_by_day(item_counts: DataFrame) -> dict[date, int]:
@@ -20,12 +26,12 @@ def positives_by_day(item_counts: DataFrame) -> dict[date, int]:
 
 
 def item_frequencies(item_counts: DataFrame, positives: Mapping[date, int], half_life_days: float | None) -> DataFrame:
-    weights = day_weights(positives, half_life_days)
-    total = sum(positives[day] * weights[day] for day in sorted(positives))
+    weights, total = day_weights(positives, half_life_days), decayed_total(positives, half_life_days)
     count = _decayed_count(per_day(weights, "double")) if half_life_days else F.greatest(F.sum("positives"), F.lit(0.5))
     items = item_counts.groupBy("item_id").agg(
         F.sum("impressions").alias("impressions"),
         F.sum("positives").alias("positives"),
+        (F.sum("watch_ms") / 1000).alias("watch_seconds"),
         (count / total).alias("item_probability"),
     )
     return items.withColumn("log_q", F.log("item_probability"))

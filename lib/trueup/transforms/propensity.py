@@ -3,7 +3,8 @@
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
-SERVING_POSITION = -1
+from trueup.serving.bundle import SERVING_POSITION
+
 _HIDE_ONE_IN = 10
 
 

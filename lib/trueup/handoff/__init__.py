@@ -1,0 +1,1 @@
+"""What trainers need, and the comparison of models. Nothing here loads Spark."""

@@ -1,0 +1,1 @@
+"""The HTML report, drawn from the records in `runs`."""
