@@ -1,10 +1,13 @@
 """Runs in Airflow's environment. Loads the DAG files, runs one DAG if asked, and writes report.json."""
 
 import json
+import os
 import runpy
 import sys
 from datetime import UTC, datetime
 from pathlib import Path
+
+from trueup.dags import daily_dag
 
 request = json.loads(sys.argv[1])
 files = sorted((Path(__file__).parents[2] / "airflow_dags").glob("*.py"))
@@ -16,6 +19,10 @@ report = {
     },
     "outlets": {name: [asset.name for task in dag.tasks for asset in task.outlets] for name, dag in dags.items()},
 }
+if "export" in request:
+    dags["trueup_daily"] = daily_dag(
+        os.environ["TRUEUP_CONFIG"], reprocess_days=0, export=request["export"], export_days=3
+    )
 if request:
     dag = dags[request["dag"]]
     for task in dag.tasks:

@@ -10,7 +10,8 @@ import pandas as pd
 import pytest
 
 import reference
-from project import QUICK_JVM, ROOT, in_order
+from project import QUICK_JVM, ROOT, Project, in_order
+from trueup.simulate.logs import write_logs
 
 AIRFLOW = ROOT / ".venv-airflow" / "bin"
 FITS = ["duration", "frequency", "propensity"]
@@ -63,9 +64,16 @@ def test_the_daily_dag_builds_its_day(airflow, tmp_path):
         "ingest": ["wait_for_logs"],
         **{fit: ["ingest"] for fit in FITS},
         "training_set": FITS,
+        "report": ["training_set"],
     }
     asset = [str(project.warehouse / "training_set")]
-    assert report["outlets"] == {"trueup_daily": asset, "trueup_backfill": asset, "trueup_maintenance": []}
+    assert report["outlets"] == {
+        "trueup_daily": asset,
+        "trueup_backfill": asset,
+        "trueup_maintenance": [],
+        "trueup_calibration": [],
+    }
+    assert (project.warehouse / "trueup-report.html").exists()
 
 
 def test_a_failed_check_stops_a_manual_run_and_is_not_retried(airflow, tmp_path):
@@ -89,3 +97,16 @@ def test_the_backfill_dag_builds_its_range(airflow, finished, tmp_path):
     report = airflow(project, dag="trueup_backfill", conf={"first_day": "2026-03-01", "last_day": "2026-03-03"})
     assert report["state"] == "success"
     pd.testing.assert_frame_equal(in_order(project.table("training_set")), in_order(finished.table("training_set")))
+
+
+@pytest.mark.slow
+def test_the_daily_dag_finds_interests_and_exports_and_the_calibration_dag_follows_it(airflow, tmp_path):
+    project, day = Project(tmp_path), {"day": "2026-03-03"}
+    write_logs(tmp_path, rows=90_000, days=3)
+    report = airflow(
+        project, dag="trueup_daily", conf=day, export=["--trainer", "torch", "--out", str(tmp_path / "out")]
+    )
+    assert (report["state"], report["upstream"]["trueup_daily"]["report"]) == ("success", ["interests", "training_set"])
+    assert len(pd.read_parquet(tmp_path / "out" / "test")) == 30_000
+    assert airflow(project, dag="trueup_calibration", conf=day)["state"] == "success"
+    assert len(project.table("recommendations")) == 5_000

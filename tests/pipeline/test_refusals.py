@@ -18,7 +18,7 @@ LOG = reference.random_log(seed=4, requests=600, days=1)
         ({"timestamp": "to_utc_timestamp(timestamp_micros(ts div 1000), 'Paris')"}, 2, "cannot be evaluated"),
         ({"timestamp": "to_timestamp(request, 'YYYY-MM-DD')"}, 2, "YYYY"),
         ({"timestamp": "'03/04/2026'"}, 2, "logs.date_order"),
-            ({"timestamp": "'yesterday'"}, 3, "rows have no day"),
+        ({"timestamp": "'yesterday'"}, 3, "rows have no day"),
     ],
 )
 def test_a_wrong_mapping_names_its_cause(project, columns, code, cause):

@@ -29,4 +29,5 @@ def test_the_demo_prints_estimates_beside_the_truth(project, capsys):
     errors = [row["estimate"] / row["truth"] - 1 for row in truth["position"]]
     assert np.sqrt(np.mean(np.square(errors))) < 0.08
     assert all(abs(row["estimate"] / row["truth"] - 1) < 0.1 for row in truth["clickbait"])
+    assert abs(truth["single_interest"][0]["estimate"] - 0.6) < 0.1 < truth["single_interest"][0]["by score"] - 0.6
     assert abs(truth["duration"][0]["estimate"]) < 0.05 < truth["duration"][0]["watch seconds"]
