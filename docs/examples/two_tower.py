@@ -94,8 +94,8 @@ def main(ranking: Path, retrieval: Path) -> None:
     torch.manual_seed(0)
     query = "context" if "context" in json.loads((ranking / "trainer.json").read_text())["ids"] else "user_id"
     ranker, bundle = train_ranker(pd.read_parquet(ranking / "train"), query), Bundle(ranking)
-    slots = ranker.position_tower.weight.detach()[2:12, 0]
-    print("The position tower, against the top slot:", (slots - slots[0]).exp().numpy().round(2))
+    tower = ranker.position_tower.weight.detach()[:, 0]
+    print("Slots 2 to 10, against the top:", (tower[3:12] - tower[bundle.position_feature + 1]).exp().numpy().round(2))
     test = pd.read_parquet(ranking / "test").head(5)
     logits = ranker.pairs(*ranker.codes(test), torch.full([len(test)], bundle.position_feature)).detach()
     print("Expected watch seconds of five test rows:", bundle.watch_seconds(logits.numpy()).round(1))

@@ -9,6 +9,8 @@ from trueup.serving import Bundle
 from videos import COLUMNS, CURVE, KINDS, TRUE_SECONDS, export, four_kinds
 
 LOG = four_kinds(requests=100_000)
+# One request runs past the midnight between training and validation.
+IS_PAST_MIDNIGHT = (LOG.request == 59_999) & (LOG.slot > 2)
 ASKED = pd.DataFrame({"kind": KINDS.index})
 LOGS = {"date_partition": "dt", "keep": ["kind"], "labels": ["liked"]}
 
@@ -19,9 +21,8 @@ def configured(project, logs=None, **settings):
 
 @pytest.fixture(scope="module")
 def feed(spark, tmp_path_factory):
-    # One request runs past the midnight between training and validation.
     log = LOG.copy()
-    log.loc[(log.request == 59_999) & (log.slot > 2), "ts"] += pd.Timedelta(minutes=1)
+    log.loc[IS_PAST_MIDNIGHT, "ts"] += pd.Timedelta(minutes=1)
     log.loc[log.request == 99_999, "video"] += 1_000
     return configured(Project(tmp_path_factory.mktemp("feed")).write_days(log))
 
@@ -73,8 +74,9 @@ def test_the_position_feature_takes_the_place_of_weights(feed):
     files = export(feed, "feature", "--trainer", "lightgbm", "--position", "feature", "--target", "clicks")
     assert set(files.part().label) == {0, 1}
     assert set(files.part().weight) == {1}
-    chance = Bundle(files.folder).click_chance(files.lightgbm(300)(ASKED.assign(position_feature=1)))
-    np.testing.assert_allclose(chance, KINDS.click_chance, rtol=0.1)
+    bundle = Bundle(files.folder)
+    chance = bundle.click_chance(files.lightgbm(300)(ASKED.assign(position_feature=bundle.position_feature)))
+    np.testing.assert_allclose(chance, KINDS.click_chance, rtol=0.05)
 
 
 @pytest.mark.parametrize("trainer", ["lightgbm", "xgboost"])
@@ -89,7 +91,7 @@ def test_a_ranker_puts_clickbait_last(feed, trainer):
 def test_two_tower_frequencies_come_from_the_training_days_alone(feed):
     files = export(feed, "towers", "--trainer", "two-tower", "--target", "duration")
     bundle, test = Bundle(files.folder), files.part("test")
-    clicks = LOG[LOG.click & (LOG.ts < "2026-03-04")]
+    clicks = LOG[LOG.click & (LOG.ts < "2026-03-04") & ~IS_PAST_MIDNIGHT]
     known = test[test.item_id.astype(int) < 1_000]
     np.testing.assert_allclose(
         known.item_probability, known.item_id.astype(int).map(clicks.video.value_counts(True)), rtol=1e-3

@@ -13,7 +13,8 @@ def test_the_tables_page_follows_the_contracts():
 def test_every_setting_is_documented():
     page = "".join((ROOT / "docs" / f"{name}.md").read_text() for name in ("configuration", "checks", "operations"))
     sections = [each for each in (vars(settings) | vars(sources)).values() if isinstance(each, type(settings.Section))]
-    assert [key for each in sections for key in each.model_fields if not re.search(rf"[`.]{key}[`.]", page)] == []
+    keys = [field.alias or name for each in sections for name, field in each.model_fields.items()]
+    assert [key for key in keys if not re.search(rf"[`.]{key}[`.]", page)] == []
 
 
 def test_the_readmes_configuration_loads(tmp_path):

@@ -22,6 +22,7 @@ from trueup.steps.holdout import Holdout, hold_out
 from trueup.steps.publish import enforce
 from trueup.steps.window import Window
 from trueup.transforms.duration import buckets_of
+from trueup.transforms.propensity import with_top_slot_as_serving_value
 from trueup.transforms.ranked_lists import LIST_LENGTH, in_list_order, label_gains, list_rows
 from trueup.transforms.splitting import PART
 from trueup.transforms.trainer_rows import VALUE, pointwise_rows, sample_negatives, target_value
@@ -92,6 +93,8 @@ def _trainer_rows(job: Job, held: Holdout, recipe: Recipe) -> DataFrame:
     if left_out := sum(unlabelled for _, unlabelled, _ in lacking):
         job.record.notes.append(f"{left_out:,} rows are left out, since the fit cannot label them.")
     rows = rows.where(has_label)
+    if recipe.position == "feature":
+        rows = with_top_slot_as_serving_value(rows, rows.where(F.col(PART) == 0).agg(F.min("position")).head(1)[0][0])
     if recipe.form.endswith("lists"):
         return list_rows(rows.drop("weight", "qid"), recipe.form == "graded_lists", job.run.cache)
     rows = pointwise_rows(rows, recipe.form)

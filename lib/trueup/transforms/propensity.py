@@ -27,6 +27,12 @@ def with_position_feature(rows: DataFrame) -> DataFrame:
     return rows.withColumn("position_feature", F.when(is_hidden, SERVING_POSITION).otherwise(F.col("position")))
 
 
+def with_top_slot_as_serving_value(rows: DataFrame, top: int) -> DataFrame:
+    """Rows that hide their position still carry its bias into the model. Naming the top slot so hides nothing."""
+    position = F.col("position")
+    return rows.withColumn("position_feature", F.when(position > top, position).otherwise(SERVING_POSITION))
+
+
 def request_hash(purpose: str) -> Column:
     """One value for the rows of a request. `purpose` keeps different samples independent."""
     salt = F.lit(purpose)
