@@ -30,6 +30,7 @@ def read_log(folder):
     log = pd.read_parquet(folder / "log")[
         [*KEY, "tab", "duration_ms", "play_time_ms", "is_click", "long_view", "is_like"]
     ]
+    log = log.astype("int64")
     videos = pd.read_csv(folder / "video_features_basic_pure.csv")[["video_id", "author_id", "tag"]]
     log = log.sort_values("play_time_ms").drop_duplicates(KEY, keep="last").merge(videos, how="left")
     categories = {

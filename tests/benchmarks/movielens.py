@@ -59,9 +59,11 @@ def main(folder, chart):
         changes = divergence / points[0][0] - 1, found / points[0][1] - 1
         print_row(weight, f"{divergence:.3f}", f"{changes[0]:+.0%}", f"{found:.3f}", f"{changes[1]:+.1%}")
     x, y = zip(*points, strict=True)
-    line = go.Scatter(x=x, y=y, text=[f"λ = {n}" for n in LAMBDAS], mode="lines+markers+text", textposition="top left")
-    axes = {"xaxis_title": "KL@10", "yaxis_title": "Recall@10", "xaxis_rangemode": "tozero"}
-    go.Figure(line, {"template": "simple_white", "margin": {"t": 20}, **axes}).write_html(chart)
+    line = go.Scatter(
+        x=x, y=y, text=[f"λ = {n}" for n in LAMBDAS], mode="lines+markers+text", textposition="bottom right"
+    )
+    axes = {"xaxis_title": "KL@10", "yaxis_title": "Recall@10", "xaxis_range": [0, 1.1 * x[0]]}
+    go.Figure(line, {"template": "simple_white", "margin": {"t": 20}, **axes}).write_html(chart, {"staticPlot": True})
 
 
 if __name__ == "__main__":

@@ -96,7 +96,9 @@ def _clickbait(history: History) -> Section:
         finding += f" They take {share:.0%} of the clicks and {watched:.0%} of the watch time"
         finding += f", led by {', '.join(ids[is_bait][:3])}."
     remedy = "`soft_label` and `sample_weight` make a model predict watch time."
-    return Section("Clickbait", finding, remedy, [figure(traces, "Clicks", "Watch seconds a click", {"type": "log"})])
+    return Section(
+        "Clickbait", finding, remedy, [figure(traces, "Clicks", "Watch seconds a click", {"type": "log", "dtick": 1})]
+    )
 
 
 def _popularity(history: History) -> Section:

@@ -51,7 +51,7 @@ items:
     genres: genre
 scores:
   path: scores.parquet
-  columns: {user_id: user, item_id: video, score: score, label: click}
+  columns: {user_id: user, item_id: video, score: score, label: click, position: position}
 """
 
 
@@ -128,8 +128,11 @@ def _scores(rng: np.random.Generator, items: int) -> pd.DataFrame:
     user = np.arange(_USERS).repeat(_CANDIDATES)
     video = rng.permuted(np.tile(np.arange(items), (_USERS, 1)), axis=1)[:, :_CANDIDATES].ravel()
     logit = -2.5 + 1.2 * (video % GENRES == user % GENRES) + rng.normal(0, 0.3, len(user))
-    click = pd.Series(rng.logistic(size=len(user)) < logit, dtype="boolean").where(rng.random(len(user)) < 0.2)
-    return pd.DataFrame({"user": user, "video": video, "score": 3 * logit + 4, "click": click})
+    slot = rng.integers(3, size=len(user))
+    is_seen = rng.random(len(user)) < np.mean([true_curve(device) for device in DEVICE_EXPONENTS], axis=0)[slot]
+    click = pd.Series(is_seen & (rng.logistic(size=len(user)) < logit), dtype="boolean")
+    outcome = {"click": click.where(rng.random(len(user)) < 0.2), "position": slot + 1}
+    return pd.DataFrame({"user": user, "video": video, "score": 3 * logit + 4, **outcome})
 
 
 def _broken(rng: np.random.Generator, clean: pd.DataFrame, count: int) -> pd.DataFrame:
