@@ -93,7 +93,10 @@ def test_the_scale_of_the_scores_changes_no_list(calibrated, again):
 def test_each_genre_can_have_a_sigmoid_and_unlabelled_scores_have_none(again):
     configured(again, write_scores(again)[1], calibration={"per_genre": True, "lambda": 0.9}).run("calibrate")
     assert set(again.table("calibrators").genre) == {None, "rock", "jazz", "pop's", "фолк"}
-    configured(again, write_scores(again, label=None)[1]).run("calibrate")
+    scores, source = write_scores(again, label=None, candidate="click is null")
+    configured(again, source).run("calibrate")
+    listed = again.table("recommendations").merge(scores, left_on=["user_id", "item_id"], right_on=["user", "item"])
+    assert listed.click.isna().all()
     assert again.table("calibrators").empty
     assert again.table("recommendations").probability.isna().all()
 
@@ -102,7 +105,8 @@ def test_each_genre_can_have_a_sigmoid_and_unlabelled_scores_have_none(again):
     ("columns", "cause"),
     [
         ({"score": "-score"}, "higher scores"),
-        ({"position": "slot - 1"}, "no position from 1"),
+        ({"position": "slot - 1"}, "start at 0"),
+        ({"item_id": "concat('v', item)"}, "match the catalogue"),
         ({"score": "item"}, "not a number"),
     ],
 )
@@ -110,6 +114,13 @@ def test_wrong_scores_are_refused_and_the_lists_stay(calibrated, again, columns,
     outcome = configured(again, write_scores(again, **columns)[1]).attempt("calibrate")
     assert (outcome.code, cause in outcome.error) == (3, True), outcome.error
     assert again.version("recommendations") == calibrated.version("recommendations")
+
+
+def test_stale_interests_are_not_used_and_the_report_overwrites_no_other_file(again):
+    outcome = configured(again, write_scores(again)[1], calibration={"history_days": 1}).attempt("calibrate")
+    assert (outcome.code, "trueup interests" in outcome.error) == (2, True)
+    assert again.attempt("report", "--out", str(again.folder / "items.csv")).code == 2
+    assert (again.folder / "items.csv").read_text().startswith(",item")
 
 
 def test_a_browser_draws_the_report_and_shows_users_text_as_text(calibrated, tmp_path):

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from project import Project
+from trueup.errors import UsageError
 from trueup.serving import Bundle
 from videos import COLUMNS, CURVE, KINDS, TRUE_SECONDS, export, four_kinds
 
@@ -106,7 +107,10 @@ def test_two_tower_frequencies_come_from_the_training_days_alone(feed):
     assert (bundle.duration_bucket(logged.length) == logged.duration_bucket).all()
     quantile = logged.weight * np.array(CURVE)[logged.slot - 1]
     is_inside = quantile.between(0.02, 0.98)
-    seconds = bundle.seconds_from_label(quantile, logged.length)
+    with pytest.raises(UsageError, match="click_chance"):
+        bundle.seconds_from_label(quantile, logged.duration_seconds)
+    seconds = bundle.seconds_from_label(quantile * 0.2, logged.duration_seconds, click_chance=0.2)
+    assert len(set(bundle.log_q([7, "7", 7.0, b"7", np.int64(7)]))) == 1
     np.testing.assert_allclose(seconds[is_inside], logged.watched[is_inside], rtol=0.05)
 
 

@@ -31,7 +31,7 @@ def plays(spark):
 @pytest.mark.parametrize("label", ["d2q", "d2co", "completion"])
 def test_serving_turns_sparks_label_back_into_seconds(plays, tmp_path, label):
     rows = transforms.with_duration_labels(*plays, label=label).toPandas()
-    fit = {"format_version": 1, "duration": describe_durations(buckets_of(plays[1]), Duration(label=label))}
+    fit = {"format_version": 1, "duration": describe_durations(buckets_of(plays[1]), Duration(label=label), False)}
     (tmp_path / "fit.json").write_text(json.dumps(fit))
     bundle = Bundle(tmp_path)
     assert (bundle.duration_bucket(rows.duration_seconds) == rows.duration_bucket).all()

@@ -53,3 +53,18 @@ def test_clicks_among_the_events_become_outcomes(tmp_path):
 
 def test_what_cannot_be_guessed_is_left_to_fill_in(tmp_path):
     assert drafted(tmp_path, {"_c0": ["2026-03-01 10:00"], "_c1": ["x"]})[0].missing == ["item_id", "clicked"]
+
+
+def test_times_and_queries_with_spaces_are_no_lists(tmp_path):
+    columns = {"ts": ["2026-03-02 10:00:00"], "query": ["big red shoes"], "items": ["[1, 2]"], "clicks": ["0|1"]}
+    logs = drafted(tmp_path, columns)[1].logs
+    assert logs.explode == {"items": "from_json(items, 'array<string>')", "clicks": "split(clicks, '[|]')"}
+    assert (logs.columns.timestamp, logs.columns.context) == ("ts", "query")
+    assert "item_id" in drafted(tmp_path, {"ts": ["1772618400"], "items": [[]]}, arrays=["items"])[0].missing
+
+
+def test_a_shared_query_id_a_short_year_and_minutes(tmp_path):
+    columns = {"ts": ["26/03/04"], "query_id": ["q"], "user": ["u", "v"], "item": ["a"], "watch_minutes": ["2.5"]}
+    logs = drafted(tmp_path, columns)[1].logs
+    assert (logs.columns.request_id, logs.columns.context, logs.date_order) == (None, "query_id", None)
+    assert logs.columns.watch_seconds == "watch_minutes * 60"

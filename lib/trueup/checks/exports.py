@@ -31,7 +31,12 @@ def measure_parts(rows: DataFrame, part: Column, list_length: Column) -> dict[in
 
 def export_checks(figures: Mapping[int, Mapping[str, Any]], parts: Sequence[str], is_soft: bool) -> list[Check]:
     rules = [
-        ("positives", 1, None, "Choose other days. For a ranker, they must be in lists of two rows or more."),
+        (
+            "positives",
+            1,
+            None,
+            "Choose other days. For a ranker, they must be in lists of two rows or more, which `request_id` names.",
+        ),
         ("nulls", None, 0, ""),
         ("smallest label or weight", 0, None, ""),
         ("largest label", None, 1 if is_soft else _MAX_VALUE, ""),

@@ -99,6 +99,12 @@ def impression_checks(figures: Figures, rejected: Rejections, config: Config) ->
         yield Check("rows with a duration", figures.total("rows with a duration"), min=1, advice=advice, forcible=True)
 
 
+def shared_requests_check(repeats: int, rows_read: int, config: Config) -> Check:
+    advice = "`request_id` must name one list shown to one user. If it names a query, map it as `context`."
+    name = "share of rows dropped as repeats of another user's"
+    return Check(name, repeats / max(rows_read, 1), None, config.checks.max_quarantined_share, advice, True)
+
+
 def emptiness_check(rows_kept: int) -> Check:
     return Check("valid rows", rows_kept, min=1, advice="Every row was quarantined.")
 

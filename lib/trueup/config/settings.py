@@ -161,6 +161,12 @@ class Config(Section):
         return fingerprint(self.logs.carried)
 
     @property
+    def genre_hash(self) -> int:
+        """The settings that decide users' interests, given the fit."""
+        columns = self.items and (self.items.columns.item_id, self.items.columns.genres)
+        return fingerprint(columns, self.calibration.history_days)
+
+    @property
     def fingerprint(self) -> str:
         return f"{fingerprint(self.label_hash, self.carried_hash):016x}"
 

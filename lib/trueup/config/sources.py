@@ -137,6 +137,7 @@ class ScoreColumns(Columns):
     score: Expression
     label: Expression | None = None
     position: Expression | None = None
+    candidate: Expression | None = None
 
 
 class Scores(Source):

@@ -10,11 +10,12 @@ from trueup.stats.duration import TICKS_PER_LOG_UNIT, Bucket, bucket_edges, clic
 from trueup.stats.mixture import interest_bounds
 
 
-def describe_durations(buckets: Sequence[Bucket], settings: Duration) -> dict[str, Any]:
+def describe_durations(buckets: Sequence[Bucket], settings: Duration, has_clicks: bool) -> dict[str, Any]:
     """`inverses` has, for each bucket number, points on the line from a label back to seconds."""
     inverses = {"d2q": _quantile_inverses, "d2co": _interest_inverses}.get(settings.label, lambda _: [])(buckets)
     return {
         "label": settings.label,
+        "has_clicks": has_clicks,
         "max_plays": settings.max_plays,
         "edges": bucket_edges(buckets),
         "inverses": inverses,

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from itertools import zip_longest
 from operator import add, and_, or_
 from pathlib import PurePosixPath
 from urllib.parse import unquote
@@ -15,10 +16,10 @@ from pyspark.sql.types import StringType, StructField, StructType
 from trueup.errors import UnreadableFile
 from trueup.frames import MALFORMED_LINE, SOURCE_FILE, comparable, quoted, union
 from trueup.lake.csv_layout import Layout
+from trueup.lake.csv_quotes import Quoting, quote_signs, refuse_swallowed_rows
 from trueup.lake.files import Listing, path_of
 
 _OPTIONS = {
-    "escape": '"',
     "ignoreLeadingWhiteSpace": "true",
     "ignoreTrailingWhiteSpace": "true",
     "columnNameOfCorruptRecord": MALFORMED_LINE,
@@ -32,6 +33,8 @@ class Delimited:
     rows: DataFrame
     separator: str
     has_commas_in_numbers: bool
+    # For each column that only some files have, a file without it.
+    lacking: dict[str, str]
 
 
 def read_csv(spark: SparkSession, listing: Listing, options: Mapping[str, str], most_lines: int | None) -> Delimited:
@@ -47,28 +50,37 @@ def read_csv(spark: SparkSession, listing: Listing, options: Mapping[str, str], 
     has_header = header.lower() == "true" if header else None
     first = Layout.of(first_lines, separator and separator.replace(r"\t", "\t"), has_header)
 
-    lines = _lines(spark, listing, options)
-    surveys = _survey(lines.limit(most_lines) if most_lines else lines, first)
-    groups = defaultdict[tuple[Layout, bool], list[str]](list)
+    if most_lines:
+        share = 1 + most_lines // len(listing.files)
+        surveys = _survey(union(_lines(spark, listing.only([f]), options).limit(share) for f in listing.files), first)
+    else:
+        surveys = _survey(_lines(spark, listing, options), first)
+    groups = defaultdict[tuple[Layout, Quoting], list[str]](list)
     for file in listing.files:
         survey = surveys.get(path_of(file))
         if survey and survey.invalid and not survey.accented and "encoding" not in options:
             raise _not_utf8(file)
-        layout = _layout_of(file, survey, first) if first.header and not (most_lines and not survey) else first
-        groups[layout, bool(survey and survey.open_quotes > 1)].append(file)
+        groups[_layout_of(file, survey, first) if first.header else first, Quoting.of(survey)].append(file)
     spelling = {comparable(name): name for name in first.names}
     parts = [_read(spark, listing.only(files), *kind, options, spelling) for kind, files in groups.items()]
     rows = union(parts)
-    return Delimited(rows, first.separator, any(survey.commas for survey in surveys.values()))
+    lacking = {
+        name: unquote(files[0])
+        for part, files in zip(parts, groups.values(), strict=True)
+        for name in rows.columns
+        if name not in part.columns
+    }
+    return Delimited(rows, first.separator, any(survey.commas for survey in surveys.values()), lacking)
 
 
 def _lines(spark: SparkSession, listing: Listing, options: Mapping[str, str]) -> DataFrame:
     reader = spark.read.option("recursiveFileLookup", "true")
     if "encoding" not in options:
-        return reader.text(listing.globs)
+        return reader.text(listing.globs).withColumn("file", F.col("_metadata.file_path"))
     # The text reader knows only UTF-8.
     whole_lines = {"sep": "\x01", "quote": "", "encoding": options["encoding"], **_wide_encoding(options)}
-    return reader.options(**whole_lines).schema("value string").csv(listing.globs)
+    lines = reader.options(**whole_lines).schema("value string").csv(listing.globs)
+    return lines.withColumn("file", F.col("_metadata.file_path"))
 
 
 def _wide_encoding(options: Mapping[str, str]) -> dict[str, str]:
@@ -82,16 +94,14 @@ def _survey(lines: DataFrame, first: Layout) -> dict[PurePosixPath, Row]:
     words = sorted((name.lower().replace("_", " ").split()[0] for name in first.header if name.strip("_ ")), key=len)
     found = [F.contains(F.lower(line), F.lit(word)).cast("int") for word in words[-_NAMES_TO_SEEK:]]
     is_accented = F.octet_length(line) != F.length(line)
-    quotes = F.octet_length(line) - F.octet_length(F.replace(line, F.lit('"')))
-    is_open = (quotes % 2 == 1) & line.rlike(rf'(^|\Q{separator}\E) *"|" *(\Q{separator}\E|$)')
     signs = {
         "invalid": ~F.is_valid_utf8(line),
         "accented": is_accented & F.is_valid_utf8(line),
-        "open_quotes": line.contains('"') & is_open,
+        **quote_signs(line, separator),
         "commas": line.contains('"') & line.rlike(r'"-?[\d.]+,\d') if separator == "," else line.rlike(r"\d,\d"),
     }
     is_header = reduce(add, found, F.lit(0)) > len(found) / 2
-    noted = lines.where(reduce(or_, signs.values()) | is_header).groupBy(F.col("_metadata.file_path").alias("file"))
+    noted = lines.where(reduce(or_, signs.values()) | is_header).groupBy("file")
     counts = [F.count_if(sign).alias(name) for name, sign in signs.items()]
     # Data lines that happen to hold the names are longer than a header, or at least do not reach the driver.
     headers = F.slice(F.sort_array(F.collect_set(F.when(is_header, F.struct(F.length(line), line)))), 1, 5)
@@ -111,22 +121,34 @@ def _read(
     spark: SparkSession,
     listing: Listing,
     layout: Layout,
-    has_quoted_newlines: bool,
+    quoting: Quoting,
     options: Mapping[str, str],
     spelling: Mapping[str, str],
 ) -> DataFrame:
     names = [spelling.get(comparable(name), name) for name in layout.names]
     schema = StructType([StructField(name, StringType()) for name in [*names, MALFORMED_LINE]])
-    own = {"sep": layout.separator, "multiLine": str(has_quoted_newlines), **_wide_encoding(options)}
+    own = {
+        "sep": layout.separator,
+        "escape": quoting.escape,
+        "multiLine": str(quoting.has_newlines),
+        **_wide_encoding(options),
+    }
     reader = spark.read.options(**_OPTIONS, **own, **listing.discovery_options()).options(**options)
     rows = reader.schema(schema).csv(listing.globs).withColumn(SOURCE_FILE, F.col("_metadata.file_path"))
     cells = [F.col(quoted(name)) for name in names]
-    cells[0] = F.nullif(F.replace(cells[0], F.lit("\ufeff")), F.lit("")) if has_quoted_newlines else cells[0]
-    is_furniture = reduce(
-        or_, (_starts_with(cells, row) for row in [layout.header, *layout.titles] if row), F.lit(False)
-    )
+    cells[0] = F.nullif(F.replace(cells[0], F.lit("\ufeff")), F.lit("")) if quoting.has_newlines else cells[0]
+    if quoting.has_newlines and "multiline" not in options:
+        refuse_swallowed_rows(rows, cells, layout.separator)
+    headers = [_starts_with(cells, layout.header)] if layout.header else []
+    is_furniture = reduce(or_, [*headers, *(_is_title(cells, row) for row in layout.titles)], F.lit(False))
     table = rows.where(~is_furniture & F.coalesce(*cells).isNotNull())
     return table.withColumns({name: F.when(~cell.isin(_NULLS), cell) for name, cell in zip(names, cells, strict=True)})
+
+
+def _is_title(cells: Sequence[Column], row: Sequence[str]) -> Column:
+    """A row of data can start with the title's text too."""
+    others = [cell for cell, text in zip_longest(cells, row[: len(cells)]) if not text]
+    return _starts_with(cells, row) & F.coalesce(*others, F.lit(None)).isNull()
 
 
 def _starts_with(cells: Sequence[Column], row: Sequence[str]) -> Column:

@@ -25,6 +25,15 @@ def write_text(location: str, text: str) -> None:
             raise
 
 
+def first_bytes(location: str, count: int) -> bytes:
+    """Empty where there is no such file."""
+    with _opened(location) as (system, path):
+        if not system.get_file_info(path).is_file:
+            return b""
+        with system.open_input_stream(path, compression=None) as file:
+            return bytes(file.read(count))
+
+
 def entries(location: str) -> set[str]:
     with _opened(location) as (system, path):
         return {entry.base_name for entry in system.get_file_info(fs.FileSelector(path, allow_not_found=True))}

@@ -42,7 +42,7 @@ def _connect(url: str, user_settings: Mapping[str, str]) -> SparkSession:
         spark = SparkSession.builder.remote(url).getOrCreate()
     except ImportError as error:
         raise UsageError(f"Spark Connect needs `pip install 'trueup[connect]'`: {error}") from error
-    for key, value in {**settings.DEFAULTS, **user_settings}.items():
+    for key, value in {**settings.DEFAULTS, **settings.SHORT_METHODS, **user_settings}.items():
         if key.startswith("parquet.") or (spark.conf.isModifiable(key) and ".catalog." not in key):
             spark.conf.set(key, value)
     return spark
@@ -57,6 +57,10 @@ def _new_session(user_settings: Mapping[str, str], jvm_log: Path) -> SparkSessio
     is_local = str(conf.get("spark.master", "local")).split("[")[0] == "local"
     for key, value in {**settings.DEFAULTS, **(settings.LOCAL_DEFAULTS if is_local else {}), **user_settings}.items():
         conf.setIfMissing(key, value)
+    task_options = conf.get("spark.driver.extraJavaOptions" if is_local else "spark.executor.defaultJavaOptions", "")
+    if settings.COMPILE_LONG_METHODS not in str(task_options):
+        for key, value in settings.SHORT_METHODS.items():
+            conf.setIfMissing(key, value)
     _extend(conf, "spark.sql.extensions", [settings.DELTA_EXTENSION])
     _load_delta(conf)
     try:

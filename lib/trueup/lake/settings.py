@@ -1,6 +1,7 @@
 """The Spark settings that trueup runs with."""
 
 import os
+import sys
 
 DELTA_EXTENSION = "io.delta.sql.DeltaSparkSessionExtension"
 
@@ -25,6 +26,14 @@ REQUIRED = {
     "spark.sql.files.ignoreMissingFiles": "false",
 }
 
+# Without this option the JVM interprets a method of over 8,000 bytes, at a tenth of the speed. Where it cannot be
+# given, Spark must keep its generated methods shorter.
+COMPILE_LONG_METHODS = "-XX:-DontCompileHugeMethods"
+SHORT_METHODS = {"spark.sql.codegen.hugeMethodLimit": "8000"}
+
+# One value in a file. A dictionary makes them quick to write and scan, and lets a filter skip the file.
+_CONSTANT_COLUMNS = ["ingest_hash", "carried_hash", "content_hash", "label_hash", "source_hash", "fit_id", "segment"]
+
 DEFAULTS = {
     "spark.app.name": "trueup",
     "spark.log.level": "ERROR",
@@ -35,11 +44,15 @@ DEFAULTS = {
     "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
     "parquet.compression.codec.zstd.level": "1",
     "parquet.enable.dictionary": "false",
+    **{f"parquet.enable.dictionary#{name}": "true" for name in _CONSTANT_COLUMNS},
     "parquet.column.statistics.enabled": "false",
     "parquet.size.statistics.enabled": "false",
     "spark.sql.maxConcurrentOutputFileWriters": "16",
     # Recording each Column's call site costs several round trips to the JVM.
     "spark.python.sql.dataFrameDebugging.enabled": "false",
+    "spark.executor.defaultJavaOptions": COMPILE_LONG_METHODS,
+    # What is cached is small, and read a few times.
+    "spark.sql.inMemoryColumnarStorage.compressed": "false",
     # A rolling run repeats each query for every day, and has more of them than the default cache holds.
     "spark.sql.codegen.cache.maxEntries": "2000",
     # Lets a small cached aggregate shrink to a few partitions, and so to a few files.
@@ -50,6 +63,10 @@ LOCAL_DEFAULTS = {
     "spark.driver.bindAddress": "127.0.0.1",
     "spark.driver.host": "127.0.0.1",
     "spark.ui.enabled": "false",
+    # Spark describes each plan for the interface even when that is off.
+    "spark.sql.ui.explainMode": "simple",
+    "spark.sql.maxPlanStringLength": "1000",
+    "spark.broadcast.compress": "false",
     "spark.sql.shuffle.partitions": str(8 * (os.cpu_count() or 1)),
     "spark.databricks.delta.snapshotPartitions": "1",
     # One machine lists its own disk faster than it schedules tasks to do so.
@@ -62,4 +79,15 @@ CATALOG_DEFAULTS = {"spark.sql.catalogImplementation": "hive"}
 
 # Only a JVM that trueup starts can take these.
 LAUNCH_DEFAULTS = {"spark.driver.memory": "4g"}
-JAVA_OPTIONS = "-XX:+UseParallelGC"
+JAVA_OPTIONS = " ".join(
+    [
+        "-XX:+UseParallelGC",
+        COMPILE_LONG_METHODS,
+        *["-XX:+UseTransparentHugePages"] * (sys.platform == "linux"),
+        # Loading Spark's classes would otherwise set off several full collections.
+        "-XX:MetaspaceSize=512m",
+        # The optimising compiler is kept for code that runs for each row, and not spent on the planner.
+        "-XX:Tier4InvocationThreshold=60000 -XX:Tier4MinInvocationThreshold=20000",
+        "-XX:Tier4CompileThreshold=100000 -XX:Tier4BackEdgeThreshold=150000",
+    ]
+)

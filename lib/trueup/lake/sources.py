@@ -1,7 +1,7 @@
 """Reads the logs or another input as they are, pinned to one set of files or one version."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, DataFrameReader, SparkSession
@@ -33,6 +33,7 @@ class SourceRows:
     separator: str | None = None
     has_commas_in_numbers: bool = False
     is_partial: bool = False
+    lacking: Mapping[str, str] = field(default_factory=dict)
 
 
 def read_source(
@@ -72,7 +73,7 @@ def _read_path(spark: SparkSession, source: Source, narrow: Narrow | None, sampl
     is_partial = len(listing.files) < wanted
     if file_format == "csv":
         csv = read_csv(spark, listing, source.options, sample_rows)
-        return SourceRows(csv.rows, version_of_files, csv.separator, csv.has_commas_in_numbers, is_partial)
+        return SourceRows(csv.rows, version_of_files, csv.separator, csv.has_commas_in_numbers, is_partial, csv.lacking)
     reader = spark.read.format(file_format).options(**whole.discovery_options())
     if file_format == "json":
         rows = _read_json(spark, reader, listing, source)
@@ -82,8 +83,13 @@ def _read_path(spark: SparkSession, source: Source, narrow: Narrow | None, sampl
 
 
 def _read_json(spark: SparkSession, reader: DataFrameReader, listing: Listing, source: Source) -> DataFrame:
-    first_line = spark.read.text(as_glob(listing.files[0])).where("trim(value) != ''").select(F.left("value", F.lit(9)))
-    is_array = any(line.lstrip().startswith("[") for (line,) in first_line.head(1))
+    first_line = spark.read.text(as_glob(listing.files[0])).where("trim(value) != ''")
+    # An array that ends on its line is read as a line, since more may follow.
+    is_array = any(opens for (opens,) in first_line.select(F.col("value").rlike(r"^\s*\[(?!.*\]\s*$)")).head(1))
+    if is_array and len(listing.files) > 1:
+        texts = spark.read.option("recursiveFileLookup", "true").text(listing.globs, wholetext=True)
+        if other := texts.where(~F.col("value").rlike(r"^\W*?\[|^\s*$")).select("_metadata.file_path").head(1):
+            raise UsageError(f"{other[0][0]} is not one JSON array, as the first file is. Save all of them alike.")
     reader = reader.options(columnNameOfCorruptRecord=MALFORMED_LINE, multiLine=is_array)
     rows = _load(reader.options(**source.options), listing)
     if rows.columns in ([], [MALFORMED_LINE]):
@@ -112,7 +118,7 @@ def _with_newest_columns(rows: DataFrame, reader: DataFrameReader, listing: List
     except SPARK_FAILURES:  # A broken file stops only the runs that read its day, and they name it.
         return rows
     known = {name.lower() for name in rows.columns}
-    added = [field for field in newest if field.name.lower() not in known]
+    added = [each for each in newest if each.name.lower() not in known]
     return reader.schema(StructType([*rows.schema, *added])).load(listing.globs) if added else rows
 
 

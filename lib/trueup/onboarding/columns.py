@@ -37,6 +37,12 @@ def guess_columns(sample: pd.DataFrame) -> dict[str, Guess]:
             found[field] = Guess(names[0], doubt)
     if "timestamp" not in found and (name := next((name for name in sample if _is_time(sample[name].dropna())), None)):
         found["timestamp"] = Guess(name, "the first column whose values look like times")
+    if "request_id" in found and "user_id" in found:
+        users = sample.groupby(found["request_id"].value)[found["user_id"].value].transform("nunique")
+        if (users > 1).mean() > 1 - _MOSTLY:
+            found.setdefault(
+                "context", Guess(found.pop("request_id").value, "several users share one, so it is no request")
+            )
     columns = {field: sample[guess.value] for field, guess in found.items()}
     return found | _positions(found, columns) | _units(found, columns) | _autoplay(found, columns)
 
@@ -96,7 +102,8 @@ def _units(found: dict[str, Guess], columns: dict[str, pd.Series]) -> dict[str, 
         if per_second is None:
             per_second = 1_000 if typical > _MOST_SECONDS else 1
             doubt = f"taken as {'milli' * (per_second > 1)}seconds, since a typical value is {typical:,.0f}"
-        guesses[field] = Guess(name if per_second == 1 else f"{name} / {per_second}", doubt)
+        scale = f" / {per_second}" if per_second > 1 else f" * {1 / per_second:.0f}" * (per_second < 1)
+        guesses[field] = Guess(name + scale, doubt)
     if "watch_seconds" in guesses and "clicked" in found:
         unknown = columns["watch_seconds"][numbers(columns["clicked"]) == 1].isna().mean()
         if unknown > 0.05:

@@ -46,7 +46,10 @@ def draft_configuration(path: str, sample: pd.DataFrame, arrays: Collection[str]
     columns = guess_columns(rows)
     settings = {"path": Guess(path)} | _source_settings(rows, columns, folders)
     if actions:
-        settings["where"] = Guess(_is(actions.column, actions.shown), "are these the impressions?")
+        unused = f" Not used, though plays belong under `outcomes`: {', '.join(actions.others[:8])}" * bool(
+            actions.others
+        )
+        settings["where"] = Guess(_is(actions.column, actions.shown), f"are these the impressions?{unused}")
     has_events = bool(actions and actions.clicked and columns.keys() & {"request_id", "user_id"})
     lines = [
         "# Written by `trueup init`. Check the lines marked CHECK, then run `trueup inspect` and `trueup run`.",
@@ -70,8 +73,10 @@ def _source_settings(rows: pd.DataFrame, columns: dict[str, Guess], folders: Col
     days = candidates("date_partition", folders)
     settings = {"date_partition": Guess(days[0][0])} if days else {}
     if "timestamp" in columns:
-        parts = rows[columns["timestamp"].value].str.extract(r"^(\d\d?)[-/.](\d\d?)[-/.]\d\d").dropna().astype(int)
-        if len(parts) and (parts[0].max() > 12) != (parts[1].max() > 12):
+        parts = rows[columns["timestamp"].value].str.extract(r"^(\d\d?)[-/.](\d\d?)[-/.](\d\d+)").dropna().astype(int)
+        if len(parts) and parts[2].max() < 100:
+            settings["date_order"] = Guess("dmy", "or mdy, or ymd? A short year could be at either end", False)
+        elif len(parts) and (parts[0].max() > 12) != (parts[1].max() > 12):
             settings["date_order"] = Guess("dmy" if parts[0].max() > 12 else "mdy")
         elif len(parts):
             settings["date_order"] = Guess("dmy", "or mdy? The sample does not say whether the day is first", False)
@@ -96,7 +101,7 @@ def _exploded(guess: Guess | None, lists: dict[str, str]) -> Guess | None:
 
 
 def _carried_lines(rows: pd.DataFrame, columns: dict[str, Guess]) -> Iterator[str]:
-    mapped = {re.sub(r" [+/] \d+$", "", guess.value) for guess in columns.values()}
+    mapped = {re.sub(r" [+/*] \d+$", "", guess.value) for guess in columns.values()}
     others = [
         " ".join(name.replace("`", "").split()) for name in rows if name not in mapped and rows[name].notna().any()
     ]

@@ -33,7 +33,15 @@ _PATTERNS = {
     "date_partition": ["dt|ds|date|day|event_date|p_date"],
     "action": ["(action|event)(_(name|type))?|type"],
 }
-_PER_SECOND = {"ms": 1_000, "msec": 1_000, "millis": 1_000, "milliseconds": 1_000, "us": 1_000_000}
+_PER_SECOND = {
+    "min": 1 / 60,
+    "minutes": 1 / 60,
+    "ms": 1_000,
+    "msec": 1_000,
+    "millis": 1_000,
+    "milliseconds": 1_000,
+    "us": 1_000_000,
+}
 
 
 def candidates(field: str, names: Iterable[str]) -> list[tuple[str, bool]]:
@@ -47,7 +55,7 @@ def candidates(field: str, names: Iterable[str]) -> list[tuple[str, bool]]:
     ]
 
 
-def units_per_second(name: str) -> int | None:
+def units_per_second(name: str) -> float | None:
     """None where the name gives no unit."""
     unit = _words(name).rpartition("_")[2]
     return 1 if unit in ("s", "sec", "secs", "seconds") else _PER_SECOND.get(unit)

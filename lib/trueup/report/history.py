@@ -25,7 +25,8 @@ class History:
         return next((each for each in self.succeeded(job) if each["fit_id"] == self.built["fit_id"]), None)
 
     def latest(self, job: str) -> Record | None:
-        return next(iter(self.succeeded(job)), None)
+        """Under any settings, since naming a judge for `evaluate` may change them."""
+        return next((each for each in self.records if (each["job"], each["status"]) == (job, "succeeded")), None)
 
     def succeeded(self, job: str) -> list[Record]:
         """Only those made with the training set's settings."""

@@ -43,9 +43,20 @@ class Bundle:
         seconds = np.asarray(duration_seconds, dtype=float)
         return np.where(seconds > 0, np.searchsorted(self._duration["edges"], seconds, side="right") + 1, 0)
 
-    def seconds_from_label(self, labels: ArrayLike, duration_seconds: ArrayLike) -> Floats:
-        """The watch time that has this duration label, such as a predicted quantile, for an item of this length."""
-        predicted, seconds = np.broadcast_arrays(np.asarray(labels, float), np.asarray(duration_seconds, float))
+    def seconds_from_label(
+        self, labels: ArrayLike, duration_seconds: ArrayLike, click_chance: ArrayLike | None = None
+    ) -> Floats:
+        """The watch time of a play that has this duration label, such as a quantile, for an item of this length.
+
+        Where not every row is played, a model predicts the click chance times that label.
+        """
+        if click_chance is None and self._duration["has_clicks"]:
+            raise UsageError(
+                "These labels are 0 without a click, so a prediction is the click chance times a play's label. "
+                "Pass `click_chance` from a model of clicks, or 1 for the label of a play."
+            )
+        of_play = np.asarray(labels, float) / np.asarray(1 if click_chance is None else click_chance, float)
+        predicted, seconds = np.broadcast_arrays(of_play, np.asarray(duration_seconds, float))
         longest = np.where(seconds > 0, seconds * self._duration["max_plays"], np.nan)
         if self._duration["label"] == "completion":
             return np.asarray(np.minimum(predicted.clip(0) * seconds, longest))
@@ -58,7 +69,7 @@ class Bundle:
     def log_q(self, item_ids: Iterable[object]) -> Floats:
         """An item that the training days never showed has half a click."""
         known, unseen = self._log_q_by_item, self._fit["unseen_log_q"]
-        return np.array([known.get(str(item), unseen) for item in item_ids], dtype=float)
+        return np.array([known.get(_as_text(item), unseen) for item in item_ids], dtype=float)
 
     def in_batch_correction(self, item_ids: Iterable[object], deduplicated_from: int | None = None) -> Floats:
         """Add this to each column of in-batch softmax logits, in training only.
@@ -95,3 +106,11 @@ class Bundle:
         if len(items) != self._fit["items"]:
             raise UsageError(f"{self._folder}/items has {len(items):,} of {self._fit['items']:,} items. Copy it whole.")
         return items
+
+
+def _as_text(item_id: Any) -> str:
+    """As the tables spell it, also from a tensor, from bytes or from a float column."""
+    value = item_id.item() if hasattr(item_id, "item") else item_id
+    if isinstance(value, bytes):
+        return value.decode()
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)

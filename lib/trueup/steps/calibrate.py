@@ -15,7 +15,7 @@ from trueup.serving import Calibrator
 from trueup.steps import interests
 from trueup.steps.catalogue import open_genres
 from trueup.steps.context import Job
-from trueup.steps.fits import approve_fit, load_fit
+from trueup.steps.fits import approve_fit
 from trueup.steps.opening import plain_numbers
 from trueup.steps.publish import commit_together, enforce
 from trueup.steps.sigmoids import fit_sigmoids
@@ -31,21 +31,20 @@ _TRADE_OFF = [0.0, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9, 0.99]
 def calibrate(job: Job, window: Window, source: Scores) -> None:
     config, settings = job.run.config, job.run.config.calibration
     genres = open_genres(job) if config.has_genres else None
-    mixes = None if interests.skip_reason(config) else load_fit(job, window, "interests")
+    mixes = None if interests.skip_reason(config) else interests.load(job, window)
     scores, user_count = _open_scores(job, source)
     sigmoids = fit_sigmoids(job, window, scores.where("label IS NOT NULL"), genres) if source.columns.label else []
-    calibrator = Calibrator(sigmoids) if sigmoids else None
+    calibrator, scores = Calibrator(sigmoids) if sigmoids else None, scores.where("candidate")
 
     job.report(f"re-ranking for {user_count:,} users")
     weights = sorted({0.0, settings.lambda_})
     lists = job.run.cache(reranked(by_user(scores, genres, mixes), calibrator, settings.top_k, weights))
     outcomes = _outcomes(lists)
     before, after = outcomes[0], outcomes[-1]
-    if mixes is None:
+    if genres is None or mixes is None:
         job.record.notes.append(f"The lists are in order of score, since {interests.skip_reason(config)}.")
     else:
-        advice = "No scored user is in `user_interests`. Do the scores' user ids match the logs'?"
-        enforce(job, "recommendations", [Check("scored users with interests", after["users"], 1, None, advice, True)])
+        enforce(job, "recommendations", _matching_checks(lists, genres, after["users"]))
     chosen = lists.where(F.col("lambda") == settings.lambda_).select(contract("recommendations").names[2:])
     recommendations, job.record.rows_written = approve_fit(job, window, "recommendations", chosen)
     names = contract("calibrators").names[2:]
@@ -73,6 +72,22 @@ def calibrate(job: Job, window: Window, source: Scores) -> None:
         job.record.chart = genre_mix(shown, genres, mixes.where(is_sampled))
 
 
+def _matching_checks(lists: DataFrame, genres: DataFrame, users: int) -> list[Check]:
+    """Ids that match nothing would leave the lists in order of score, and look like a success."""
+    tagged = lists.join(genres, "item_id", "left").agg(F.count("genres") / F.count("*")).head(1)[0][0]
+    return [
+        Check("scored users with interests", users, 1, None, "Do the scores' user ids match the logs'?", True),
+        Check(
+            "share of listed items with a genre",
+            tagged,
+            0.1,
+            None,
+            "Do the scores' item ids match the catalogue's?",
+            True,
+        ),
+    ]
+
+
 def _open_scores(job: Job, source: Scores) -> tuple[DataFrame, int]:
     """The usable rows, and their number of users."""
     job.report("reading the scores")
@@ -81,16 +96,27 @@ def _open_scores(job: Job, source: Scores) -> tuple[DataFrame, int]:
     numbers = [text for name, text in source.columns.mapped.items() if not name.endswith("_id")]
     rows = plain_numbers(read, read.rows, numbers, [], source.decimal_mark, "scores")
     rows = map_scores(rows, source, text_types(rows, numbers))
-    users = rows.groupBy("user_id").agg(
-        F.count("*").alias("rows"), F.count("fault").alias("faults"), F.min("fault").alias("fault")
-    )
-    usable = F.col("rows") - F.col("faults")
-    count, faults, example, most, user_count = users.agg(
-        F.sum("rows"), F.sum("faults"), F.min("fault"), F.max(usable), F.count_if(usable > 0)
+    tests = {
+        "scores": "true",
+        "faults": "fault IS NOT NULL",
+        "usable": "fault IS NULL AND candidate",
+        "labels": "label IS NOT NULL",
+        "lost_labels": "label IS NOT NULL AND fault IS NOT NULL",
+        "at_zero": "label IS NOT NULL AND position = 0",
+        "at_one": "label IS NOT NULL AND position = 1",
+    }
+    counts = (F.count_if(F.expr(test)).alias(name) for name, test in tests.items())
+    users = rows.groupBy("user_id").agg(F.min("fault").alias("fault"), *counts)
+    example, most, user_count, *sums = users.agg(
+        F.min("fault"), F.max("usable"), F.count_if(F.col("usable") > 0), *map(F.sum, tests)
     ).head(1)[0]
-    allowed = job.run.config.checks.max_quarantined_share
+    count, faults, _, labels, lost_labels, at_zero, at_one = (total or 0 for total in sums)
+    allowed, advice = job.run.config.checks.max_quarantined_share, f"For example, {example}"
+    from_zero = f"The ranks seem to start at 0. Map `position: {source.columns.position} + 1`."
     checks = [
-        Check("share of scores rejected", (faults or 0) / (count or 1), None, allowed, f"For example, {example}", True),
+        Check("labels at position 0 for each at position 1", at_zero / (at_one or 1), None, 0.5, from_zero),
+        Check("share of scores rejected", faults / (count or 1), None, allowed, advice, True),
+        Check("share of labelled scores rejected", lost_labels / (labels or 1), None, allowed, advice, True),
         Check("users with scores", user_count, 1, None, "Check `scores.path`."),
         Check("scores of one user", most or 0, None, MAX_CANDIDATES_PER_USER, "Keep each user's best candidates."),
     ]

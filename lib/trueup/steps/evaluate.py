@@ -50,6 +50,10 @@ def evaluate(job: Job, window: Window, judge: str | None, validation_days: int |
         Check(f"clicks in {part}", int(clicks.get(n, 0)), MIN_JUDGED_POSITIVES, None, advice)
         for n, part in enumerate(PARTS)
     ]
+    if judge:
+        advice = f"`{judge}` must be a flag, or a number from 0 up where more is better."
+        checks.append(Check("rows with a readable judge", int(rows.outcome.notna().sum()), 1, None, advice))
+        checks.append(Check("rows with a negative judge", int((rows.outcome < 0).sum()), None, 0, advice))
     enforce(job, "evaluate", checks)
 
     has_watch_time, has_buckets = "watch_seconds" in config.mapped, held.fit.buckets is not None

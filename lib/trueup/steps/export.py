@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql import types as T
 
@@ -29,6 +29,7 @@ from trueup.transforms.trainer_rows import VALUE, pointwise_rows, sample_negativ
 
 _MARKER = "_trueup_export"
 _IDS = ["request_id", "user_id", "item_id", "context", "segment"]
+_TRAINABLE = (T.NumericType, T.BooleanType, T.StringType)
 _RETRIEVAL_COLUMNS = ["item_probability", "log_q", "candidate_sampling_probability"]
 
 
@@ -62,7 +63,8 @@ def export(
     ids = ["timestamp", *(name for name in _IDS if name in config.mapped)]
     features = recipe.features(config.logs.keep)
     extras = ["qid"] * is_ranked + _RETRIEVAL_COLUMNS * (recipe.form == "positives")
-    files = rows.select(PART, *ids, *map(quoted, features), *extras, "label", "weight")
+    extras += ["duration_seconds"] * (recipe.target == "duration")
+    files = rows.select(PART, *ids, *(_trainable(rows, name) for name in features), *extras, "label", "weight")
     counts = {part: figures[number]["rows"] for number, part in enumerate(PARTS)}
     job.record.rows_written = sum(counts.values())
     job.record.details |= {"out": out, **vars(recipe), "rows": counts}
@@ -81,6 +83,8 @@ def export(
     }
     if not config.logs.keep:
         job.record.notes.append("`logs.keep` names no features, so a model has only the ids to learn from.")
+    if odd := [name for name in features if not isinstance(files.schema[name].dataType, _TRAINABLE)]:
+        job.record.notes.append(f"These are not numbers, flags or text, so encode them to train: {', '.join(odd)}.")
     job.report(f"writing {job.record.rows_written:,} rows")
     _write(job, out, files, held, recipe, description)
 
@@ -105,6 +109,12 @@ def _trainer_rows(job: Job, held: Holdout, recipe: Recipe) -> DataFrame:
     return sample_negatives(rows, recipe.negative_rate, F.col(PART) == 0) if recipe.negative_rate < 1 else rows
 
 
+def _trainable(rows: DataFrame, name: str) -> Column:
+    """pandas reads decimals as objects, which trainers refuse."""
+    column = F.col(quoted(name))
+    return column.cast("double").alias(name) if isinstance(rows.schema[name].dataType, T.DecimalType) else column
+
+
 def _is_categorical(rows: DataFrame, name: str) -> bool:
     return name in ("duration_bucket", "position_feature") or isinstance(rows.schema[name].dataType, T.StringType)
 
@@ -117,13 +127,15 @@ def _write(job: Job, out: str, files: DataFrame, held: Holdout, recipe: Recipe, 
     for number, part in enumerate(PARTS):
         rows = files.where(F.col(PART) == number).drop(PART)
         (in_list_order(rows) if "qid" in rows.columns else rows).write.parquet(f"{out}/{part}", mode="overwrite")
-    frequencies, buckets = held.fit.frequencies, held.fit.buckets
+    config, frequencies, buckets = job.run.config, held.fit.frequencies, held.fit.buckets
     frequencies.select("item_id", "log_q").write.json(f"{out}/bundle/items", mode="overwrite", compression="none")
     bundle = {
         "format_version": BUNDLE_VERSION,
         **{name: description[name] for name in ("trainer", "target", "fit_id")},
         "has_log_scores": recipe.has_log_scores,
-        "duration": None if buckets is None else describe_durations(buckets_of(buckets), job.run.config.duration),
+        "duration": None
+        if buckets is None
+        else describe_durations(buckets_of(buckets), config.duration, "clicked" in config.mapped),
         "items": frequencies.count(),
         "unseen_log_q": held.unseen_log_q,
     }

@@ -10,14 +10,21 @@ from pyspark.sql import functions as F
 
 from trueup.checks.days import Profile, day_checks, profile_measures, shrink_check
 from trueup.checks.figures import Check, Figures
-from trueup.checks.ingest import Rejections, emptiness_check, impression_checks, impression_measures, quarantine_checks
+from trueup.checks.ingest import (
+    Rejections,
+    emptiness_check,
+    impression_checks,
+    impression_measures,
+    quarantine_checks,
+    shared_requests_check,
+)
 from trueup.frames import SOURCE_FILE, on_days, per_day
 from trueup.steps.cleaning import Cleaned, clean, content_hash, content_measures
 from trueup.steps.context import Accounting, Job
 from trueup.steps.ingest_plan import Plan
 from trueup.steps.profiles import approve_profiles, trailing_profiles
 from trueup.steps.publish import Approved, approve, commit_together, enforce, measure_table
-from trueup.steps.window import Published
+from trueup.steps.window import DayStamp, Published
 from trueup.transforms.duplicates import impression_key
 from trueup.transforms.mapping import IS_BOT, POSITION_IS_ZERO, RAW, REASONS
 
@@ -41,7 +48,7 @@ def examine(job: Job, plan: Plan) -> Examined:
     job.report(f"checking {sum(read.values()):,} rows of {len(plan.days)} day{'s' * (len(plan.days) > 1)}")
     cleaned = clean(job, plan.logs, plan.days)
     rows, rejections = cleaned.impressions, _count_rejections(cleaned.rejected)
-    suspect_rows, suspect_keys = cleaned.suspects.agg(F.count("*"), F.count_distinct(impression_key())).collect()[0]
+    suspect_rows, suspect_keys, shared_rows = _count_suspects(cleaned.suspects)
     measures = {**impression_measures(config), **profile_measures(config), **content_measures(rows)}
     figures = measure_table("impressions", rows, on_days(plan.days), measures)
     quarantined = rejections.by_day.total() + rejections.bots_by_day.total()
@@ -55,12 +62,13 @@ def examine(job: Job, plan: Plan) -> Examined:
         *cleaned.event_checks,
         *impression_checks(figures, rejections, config),
         *quarantine_checks(read, rejections, share_of_log, config),
+        shared_requests_check(shared_rows, counts.rows_read, config),
         emptiness_check(counts.rows_kept),
     ]
     return Examined(cleaned, figures, counts, profiles, contents, checks)
 
 
-def ingest(job: Job, plan: Plan, published: Published) -> None:
+def ingest(job: Job, plan: Plan, published: Published) -> Published:
     config, found = job.run.config, examine(job, plan)
     enforce(job, "impressions", [*found.checks, *_comparisons(job, plan, published, found.profiles, found.contents)])
     stamps = {
@@ -78,6 +86,11 @@ def ingest(job: Job, plan: Plan, published: Published) -> None:
     commit_together(companions)
     impressions.commit()
     job.record.rows_written = counts.rows_kept
+    written = {
+        day: DayStamp(config.ingest_hash, config.carried_hash, content, found.profiles[day].rows)
+        for day, content in found.contents.items()
+    }
+    return published.after(job.run, plan.days, written)
 
 
 def _comparisons(
@@ -90,6 +103,16 @@ def _comparisons(
     unchanged = {day for day, stamp in replaced.items() if stamp.content_hash == contents.get(day)}
     if new := {day: profile for day, profile in profiles.items() if day not in unchanged}:
         yield from day_checks(new, trailing_profiles(job, new), job.run.config)
+
+
+def _count_suspects(suspects: DataFrame) -> list[int]:
+    """The rows, the impressions that they are, and the repeats whose rows name different users."""
+    is_shared = F.min(F.xxhash64("user_id")) != F.max(F.xxhash64("user_id"))
+    keys = suspects.groupBy(impression_key()).agg(
+        F.count("*").alias("rows"), (is_shared & (F.count("user_id") > 1)).alias("shared")
+    )
+    totals = keys.agg(F.sum("rows"), F.count("*"), F.sum(F.when(F.col("shared"), F.col("rows") - 1)))
+    return [total or 0 for total in totals.collect()[0]]
 
 
 def _count_rejections(rejected: DataFrame) -> Rejections:

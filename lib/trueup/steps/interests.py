@@ -2,10 +2,12 @@
 
 from datetime import timedelta
 
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from trueup.checks.figures import Check
 from trueup.config import Config
+from trueup.errors import UsageError
 from trueup.steps import propensity
 from trueup.steps.catalogue import open_genres
 from trueup.steps.context import Job
@@ -25,6 +27,14 @@ def skip_reason(config: Config) -> str | None:
     return None if "user_id" in config.mapped else "`user_id` is not mapped"
 
 
+def load(job: Job, window: Window) -> DataFrame:
+    interests = load_fit(job, window, "interests")
+    if interests.select("genre_hash").head(1)[0][0] != job.run.config.genre_hash:
+        days = f"--from {window.day_range.first} --to {window.day_range.last}"
+        raise UsageError(f"The interests come from other `genres` or `history_days`. Run `trueup interests {days}`.")
+    return interests
+
+
 def run(job: Job, window: Window) -> None:
     config = job.run.config
     genres, first = open_genres(job), window.fit_date - timedelta(config.calibration.history_days - 1)
@@ -39,7 +49,7 @@ def run(job: Job, window: Window) -> None:
     advice = "No user gained from a tagged item in `calibration.history_days`. Do the catalogue's ids match the logs'?"
     enforce(job, "user_interests", [Check("gain on tagged items", tagged or 0, 1e-9, None, advice)])
     interests = job.run.cache(user_interests(clicks, genres))
-    publish_fit(job, window, interests)
+    publish_fit(job, window, interests.withColumn("genre_hash", F.lit(config.genre_hash).cast("bigint")))
 
     users = interests.agg(F.count_distinct("user_id")).head(1)[0][0]
     job.record.details |= {"users": users, "untagged_share": round(1 - tagged / gain, 4)}

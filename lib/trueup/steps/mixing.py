@@ -15,13 +15,11 @@ def check_other_days(job: Job) -> None:
     config, is_first = job.run.config, sum(record.job == job.record.job for record in job.run.records) == 1
     if not (snapshot := is_first and job.run.warehouse.read("training_set")):
         return
-    stamps = snapshot.rows.groupBy("event_date").agg(
-        F.min("label_hash").alias("labels"), F.min("carried_hash").alias("carried")
-    )
-    days = stamps.withColumn("is_rebuilt", job.run.is_in_range(F.col("event_date"))).collect()
-    others = sorted(day for day in days if not day.is_rebuilt)
-    foreign = [day.event_date for day in others if day.labels != config.label_hash]
-    stale = [day.event_date for day in others if (day.labels, day.carried) != (config.label_hash, config.carried_hash)]
+    # Parquet answers this filter from each file's dictionary, so days with today's settings are not read.
+    differs = (F.col("label_hash") != config.label_hash) | (F.col("carried_hash") != config.carried_hash)
+    rows = snapshot.rows.where(differs & ~job.run.is_in_range(F.col("event_date")))
+    others = sorted(rows.groupBy("event_date").agg(F.min("label_hash")).collect())
+    stale, foreign = [day for day, _ in others], [day for day, labels in others if labels != config.label_hash]
     if not stale:
         return
     advice = f"Rebuild {DayRange(stale[0], stale[-1])} in the same run as this range, or use a new warehouse."

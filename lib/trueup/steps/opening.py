@@ -1,22 +1,25 @@
 """Opens a source of impressions or events: only the wanted days, with its text ready to compute with."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from trueup.config import Events, Logs
+from trueup.errors import UsageError
 from trueup.lake.sources import SourceRows, read_source
 from trueup.steps.context import Job
 from trueup.transforms.carried import conform_text_types
 from trueup.transforms.commas import with_plain_numbers
-from trueup.transforms.expressions import text_columns, text_types
+from trueup.transforms.expressions import column_named, mentioned, operands, text_columns, text_types
 from trueup.transforms.lists import explode_lists
 from trueup.transforms.mapping import PARTITION_DAY, number_expressions, partition_day
 from trueup.transforms.text_types import TextTypes
 
 DayFilter = Callable[[Column], Column]
+# Functions whose arguments must reach them as they were written.
+_PARSING = r"split\w*|from_json|find_in_set|contains|regexp\w*|substr\w*|replace|translate|\w*to_(?:timestamp|date|number)|unix_timestamp"
 
 
 @dataclass(frozen=True)
@@ -51,23 +54,37 @@ def open_events(
         used = [*source.columns.mapped.values(), source.where or "", *carried]
         whole, wanted = explode_lists(whole, source.explode, used), explode_lists(wanted, source.explode, used)
     numbers = number_expressions(source)
-    wanted = plain_numbers(read, wanted, numbers, carried, source.decimal_mark, section)
-    computed = [*numbers, source.columns.timestamp, source.where or ""]
+    texts = [text for text in source.columns.mapped.values() if text not in numbers]
+    where = source.where or ""
+    wanted = plain_numbers(read, wanted, [*numbers, where], carried, source.decimal_mark, section, texts)
+    computed = [*numbers, source.columns.timestamp, where]
     types = text_types(wanted, computed, carried if read.separator else [], (source, section))
+    if types.date_order and column_named(wanted, source.columns.timestamp) in operands(wanted, [where], _PARSING):
+        raise UsageError(
+            f"{section}.where would compare `{source.columns.timestamp}` as text, and its dates are not ISO. "
+            f"Write to_timestamp({source.columns.timestamp}, '<pattern>') there, or use --from and --to."
+        )
+    for name in read.lacking.keys() & mentioned(wanted, [*source.columns.mapped.values(), where]):
+        job.record.notes.append(f"`{name}` is blank in some files, such as {read.lacking[name]}, which lacks it.")
     return Opened(wanted, whole, conform_text_types(types, published_types), read.is_partial)
 
 
 def plain_numbers(
-    read: SourceRows, rows: DataFrame, expressions: list[str], carried: list[str], mark: str | None, section: str
+    read: SourceRows,
+    rows: DataFrame,
+    expressions: list[str],
+    carried: list[str],
+    mark: str | None,
+    section: str,
+    texts: Sequence[str] = (),
 ) -> DataFrame:
+    """A column that one of the expressions in `texts` reads, such as an id, stays as it is."""
     if not (read.has_commas_in_numbers or mark):
         return rows
     # Where commas part the columns, a quoted 3,14 is more often a list than a number.
     may_be_numbers = carried if mark or read.separator != "," else []
-    splits_nothing = [text for text in expressions if "'" not in text]
-    return with_plain_numbers(
-        rows, text_columns(rows, splits_nothing), text_columns(rows, may_be_numbers), mark, section
-    )
+    numbers = [name for name in operands(rows, expressions, _PARSING) if name not in mentioned(rows, texts)]
+    return with_plain_numbers(rows, numbers, text_columns(rows, may_be_numbers), mark, section)
 
 
 def _wanted(rows: DataFrame, is_wanted: DayFilter) -> DataFrame:

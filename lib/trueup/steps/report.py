@@ -25,6 +25,8 @@ def add_report(run: Run) -> None:
 
 
 def write_report(run: Run, out: str) -> None:
+    if (start := outputs.first_bytes(out, 1_000)) and b"<title>trueup: " not in start:
+        raise UsageError(f"{out} exists and is not a report, so it was left as it is.")
     snapshot = run.warehouse.read("runs")
     if snapshot is None:
         raise UsageError("The warehouse has no runs to report on. `trueup run` comes first.")

@@ -1,6 +1,6 @@
 """The published days that a fit reads, pinned to one version of `impressions`."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import astuple, dataclass
 from datetime import date, timedelta
 from typing import Self
@@ -46,6 +46,14 @@ class Published:
             rows = rows.where(F.col("event_date").between(span.first, span.last))
         days = rows.groupBy("event_date").agg(*map(F.min, STAMP_COLUMNS), F.count("*")).collect()
         return cls(snapshot, {day: DayStamp(*stamp) for day, *stamp in sorted(days)})
+
+    def after(self, run: Run, replaced: Collection[date], written: Mapping[date, DayStamp]) -> Self:
+        """With this run's commit. The rows are read again only if another writer has committed too."""
+        snapshot, version = run.warehouse.read("impressions"), int(self.snapshot.version) if self.snapshot else -1
+        if snapshot is None or snapshot.version != version + 1:
+            return self.read(run)
+        stamps = {day: stamp for day, stamp in self.stamps.items() if day not in replaced} | dict(written)
+        return type(self)(snapshot, {day: stamps[day] for day in sorted(stamps) if run.span and day in run.span})
 
     @property
     def types(self) -> dict[str, str]:

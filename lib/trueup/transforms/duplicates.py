@@ -30,7 +30,7 @@ def split_rows(
 
 def repeated_slots(rows: DataFrame) -> DataFrame:
     """For each list that fills a slot twice, a bitmask that covers those slots."""
-    slots = rows.select(_list_hash().alias(_LIST), _slot_bit().alias("bit")).where(F.col(_LIST).isNotNull())
+    slots = rows.select(_list_hash().alias(_LIST), _slot_bit().alias("bit"))
     lists = slots.groupBy(_LIST).agg(
         F.count("*").alias("rows"), F.bit_or("bit").alias("filled"), F.bit_xor("bit").alias("odd")
     )

@@ -17,6 +17,7 @@ from trueup.transforms.text_types import TextTypes, count_matches, infer_types
 from trueup.transforms.values import is_blank
 
 _CHANGE_OF_UNIT = re.compile(r"\s*`?([^`*/]+?)`?\s*[*/]\s*[\d.eE]+\s*")
+_WITH_TEXT = r"""`?\s*(?:[=!]+|<>|(?:not\s+)?(?:in\s*\(|[ir]?like))\s*['"]"""
 _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`(?:[^`]|``)*`|\.?\w+""")
 
 
@@ -41,6 +42,20 @@ def text_columns(rows: DataFrame, expressions: Iterable[str]) -> list[str]:
     return [name for name in mentioned(rows, expressions) if isinstance(rows.schema[name].dataType, T.StringType)]
 
 
+def operands(rows: DataFrame, expressions: Iterable[str], but_of: str) -> list[str]:
+    """The text columns that the expressions compute with, other than inside the functions that match `but_of`."""
+    plain = [text for text in expressions if column_named(rows, text)]
+    others = _without_calls(" ".join(_respelled(rows, text) for text in expressions if text not in plain), but_of)
+    words = [
+        name for name in text_columns(rows, [others]) if not re.search(rf"(?i){re.escape(name)}{_WITH_TEXT}", others)
+    ]
+    return list(dict.fromkeys([*text_columns(rows, plain), *words]))
+
+
+def _without_calls(text: str, functions: str) -> str:
+    return re.sub(rf"(?i)\b(?:{functions})\s*\((?:[^()]|\([^()]*\))*\)", " ", text)
+
+
 def text_types(
     rows: DataFrame, expressions: Iterable[str], carried: Iterable[str] = (), timed: tuple[Events, str] | None = None
 ) -> TextTypes:
@@ -49,10 +64,12 @@ def text_types(
     The same pass finds the order of the dates in `timed`, a source and its place in the configuration.
     """
     computed = " ".join(_respelled(rows, text) for text in expressions if not _reads_one_column(rows, text)).lower()
+    # An id that is sought in a list stays text, as the list's are.
+    computed = _without_calls(computed, "array_contains|array_position")
     named = {column_named(rows, name) for name in carried}
     texts = [name for name in source_columns(rows) if isinstance(rows.schema[name].dataType, T.StringType)]
-    operands = [name for name in texts if _is_computed_with(name, computed)]
-    names = [name for name in texts if name in named or name in operands]
+    computed_with = [name for name in texts if _is_computed_with(name, computed)]
+    names = [name for name in texts if name in named or name in computed_with]
     measures, order = list(map(count_matches, names)), None
     if timed:
         time = _column(rows, f"{timed[1]}.columns.timestamp", timed[0].columns.timestamp)
@@ -63,7 +80,7 @@ def text_types(
     found = infer_types(names, counts[: len(names)])
     return TextTypes(
         {name: kind for name, kind in found.exact.items() if name in named},
-        {name: kind for name, kind in found.for_arithmetic.items() if name in operands},
+        {name: kind for name, kind in found.for_arithmetic.items() if name in computed_with},
         order,
     )
 

@@ -23,7 +23,7 @@ POSITION_IS_ZERO = "position is 0"
 IS_BOT = "the user is above max_daily_requests_per_user"
 TEXT_FIELDS = ["request_id", "user_id", "item_id", "context", "segment", "ranker_version"]
 
-_ROW, _BOT = "_trueup_row", "_trueup_bot"
+_ROW, _BOT, _FAULTS = "_trueup_row", "_trueup_bot", "_trueup_faults"
 _NUMBER_FIELDS = ["position", "original_position", "watch_seconds", "duration_seconds"]
 _ID_FIELDS = ["request_id", "user_id", "item_id"]
 
@@ -64,15 +64,18 @@ def map_columns(
         listed = bots.select(F.struct("event_date", "user_id").alias(_BOT))
         is_listed = (F.col(_BOT).event_date == day) & (F.col(_BOT).user_id == read["user_id"])
         rows, broken[IS_BOT] = rows.join(listed, is_listed, "left"), F.col(_BOT).isNotNull()
-    is_rejected = F.col(REJECTED)
+    # One bit a rule, so that the generated code holds each test once, and stays short enough for the JVM to compile.
+    bits = {reason: 1 << number for number, reason in enumerate(broken)}
+    faults = sum((F.when(test, bits[reason]).otherwise(0) for reason, test in broken.items()), F.lit(0))
+    is_rejected, named = F.col(_FAULTS) != 0, (F.when(F.col(_FAULTS).bitwiseAND(bits[r]) != 0, r) for r in bits)
     # Joined as text, since `array_compact` would switch off code generation for every row.
-    reasons = F.split(F.concat_ws("\n", *(F.when(test, reason) for reason, test in broken.items())), "\n")
+    reasons = F.split(F.concat_ws("\n", *named), "\n")
     raw = F.coalesce(MALFORMED_LINE, F.to_json(_ROW, {"ignoreNullFields": "false"}))
-    return rows.withColumn(REJECTED, _any(list(broken.values()))).select(
+    return rows.withColumn(_FAULTS, faults).select(
         day.alias("event_date"),
         *(column.alias(name) for name, column in _with_defaults(read, logged).items()),
         *carried,
-        REJECTED,
+        is_rejected.alias(REJECTED),
         F.when(is_rejected, reasons).alias(REASONS),
         F.when(is_rejected, raw).alias(RAW),
         F.when(is_rejected, F.col(SOURCE_FILE)).alias(SOURCE_FILE),
@@ -172,7 +175,3 @@ def _is_whole_between(number: Column, low: int, high: int) -> Column:
 
 def _is_true(test: Column) -> Column:
     return test.eqNullSafe(True)
-
-
-def _any(tests: list[Column]) -> Column:
-    return tests[0] | _any(tests[1:]) if tests[1:] else tests[0]

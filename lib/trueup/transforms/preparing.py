@@ -24,9 +24,15 @@ class Prepared:
     rejected: DataFrame
 
 
-def prepare(rows: DataFrame, columns: Mapping[str, str], keep: Sequence[str] = (), timezone: str = "UTC") -> Prepared:
+def prepare(
+    rows: DataFrame,
+    columns: Mapping[str, str],
+    keep: Sequence[str] = (),
+    timezone: str = "UTC",
+    date_order: str | None = None,
+) -> Prepared:
     """Maps, validates and deduplicates as `trueup ingest` does. The arguments are those of the configuration."""
-    section = {"path": "unused", "columns": columns, "keep": keep}
+    section = {"path": "unused", "columns": columns, "keep": keep, "date_order": date_order}
     logs = validated(Config, {"warehouse": "unused", "logs": section, "timezone": timezone}).logs
     if (zone := rows.sparkSession.conf.get("spark.sql.session.timeZone")) not in _NAMES_OF_UTC:
         raise UsageError(

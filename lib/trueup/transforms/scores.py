@@ -20,7 +20,7 @@ _BINS_PER_SPREAD, _UNITS, _FARTHEST = 100, 1_000_000, 1_000
 
 
 def map_scores(rows: DataFrame, scores: Scores, types: TextTypes) -> DataFrame:
-    """`user_id`, `item_id`, `score`, `label`, `position`, and the `fault` of a row that cannot be used."""
+    """`user_id`, `item_id`, `score`, `label`, `position`, `candidate`, and the `fault` of a row that cannot be used."""
     raw = F.to_json(F.struct(*map(quoted, source_columns(rows))))
     settings = {name: f"scores.columns.{name}" for name in scores.columns.mapped}
     expressions = {settings[name]: text for name, text in scores.columns.mapped.items()}
@@ -34,6 +34,7 @@ def map_scores(rows: DataFrame, scores: Scores, types: TextTypes) -> DataFrame:
         "score": values.as_number(*logged("score")),
         "label": values.as_flag(*logged("label")),
     }
+    is_candidate = values.as_flag(*logged("candidate")) if "candidate" in settings else F.lit(True)
     position = values.as_number(*logged("position"))
     is_slot = (position.between(1, MAX_POSITION) & (position % 1 == 0)).eqNullSafe(True)
     fault = (
@@ -41,10 +42,11 @@ def map_scores(rows: DataFrame, scores: Scores, types: TextTypes) -> DataFrame:
         .when(read["user_id"].isNull() | read["item_id"].isNull(), "an id is missing")
         .when(~(F.abs(read["score"]) < _LARGEST_SCORE).eqNullSafe(True), "the score is not a number")
         .when(read["label"].isNull() & ~values.is_blank(*logged("label")), "the label is not true or false")
+        .when(is_candidate.isNull(), "candidate is not true or false")
         .when(read["label"].isNotNull() & ~is_slot & ("position" in settings), "a label has no position from 1 up")
     )
     described = F.when(fault.isNotNull(), F.concat(fault, F.lit(": "), F.substring(raw, 1, 300)))
-    columns = {**read, "position": position.try_cast("int"), "fault": described}
+    columns = {**read, "position": position.try_cast("int"), "candidate": is_candidate, "fault": described}
     return rows.select(*(column.alias(name) for name, column in columns.items()))
 
 
