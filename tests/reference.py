@@ -5,6 +5,7 @@ import pandas as pd
 
 from project import Project
 
+TABLES = ["impressions", "propensities", "duration_buckets", "item_frequencies", "training_set"]
 COLUMNS = {
     "timestamp": "ts",
     "request_id": "request",

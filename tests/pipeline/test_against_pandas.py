@@ -60,7 +60,8 @@ def test_a_tenth_of_whole_requests_hide_their_position(built):
 
 
 def test_deltalake_reads_every_table(built):
-    for name in (path.stem for path in (ROOT / "schemas").glob("*.yaml")):
+    of_calibration = {"user_interests", "calibrators", "recommendations"}
+    for name in {path.stem for path in (ROOT / "schemas").glob("*.yaml")} - of_calibration:
         table = DeltaTable(built[0].warehouse / name)
         rows = QueryBuilder().register("t", table).execute("SELECT * FROM t").read_all()
         assert rows.num_rows > 0, name

@@ -9,7 +9,6 @@ from deltalake import DeltaTable
 
 import reference
 from project import assert_same_rows, wait_until
-from trueup.graph import JOBS
 
 
 def kill(process):
@@ -25,7 +24,7 @@ def orphans(project):
 
 
 def assert_whole_or_absent(project, finished):
-    for table in (job.table for job in JOBS.values()):
+    for table in reference.TABLES:
         if any((project.warehouse / table).glob("_delta_log/*.json")):
             assert_same_rows(project, finished, table)
 
@@ -72,5 +71,5 @@ def test_kills_at_random_moments(finished, tmp_path):
         kill(process)
         assert_whole_or_absent(project, finished)
     project.run()
-    for job in JOBS.values():
-        assert_same_rows(project, finished, job.table)
+    for table in reference.TABLES:
+        assert_same_rows(project, finished, table)

@@ -10,6 +10,7 @@ GOOD = {
     "item_id": "string(id)",
     "impressions": "1L",
     "positives": "0L",
+    "watch_seconds": "0D",
     "item_probability": "0.5D",
     "log_q": "-0.7D",
 }

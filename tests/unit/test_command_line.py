@@ -52,4 +52,4 @@ def test_every_job_has_a_spark_submit_script():
 
 
 def test_the_fits_run_side_by_side():
-    assert stages(JOBS) == [["ingest"], ["propensity", "duration", "frequency"], ["training-set"]]
+    assert stages(JOBS) == [["ingest"], ["propensity", "duration", "frequency"], ["training-set", "interests"]]

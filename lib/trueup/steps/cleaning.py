@@ -18,6 +18,8 @@ from trueup.steps.outcomes import attach_outcomes
 from trueup.transforms.catalogue import fill_durations
 from trueup.transforms.duplicates import repeated_slots, row_hash, split_rows
 
+_HASH = "_trueup_hash"
+
 
 @dataclass(frozen=True)
 class Cleaned:
@@ -41,10 +43,13 @@ def clean(job: Job, logs: LogRows, days: Collection[date]) -> Cleaned:
     return Cleaned(impressions, suspects, rejected, event_checks)
 
 
-def content_measures(rows: DataFrame) -> dict[str, Column]:
-    """Two summaries of the rows' hashes that do not depend on their order."""
-    hashes = row_hash(rows, sorted(rows.columns))
-    return {"hash xor": F.bit_xor(hashes), "hash sum": F.sum(F.shiftright(hashes, 36))}
+def with_row_hashes(rows: DataFrame) -> DataFrame:
+    return rows.withColumn(_HASH, row_hash(rows, sorted(rows.columns)))
+
+
+def content_measures() -> dict[str, Column]:
+    """Two summaries of `with_row_hashes` that do not depend on the rows' order."""
+    return {"hash xor": F.bit_xor(_HASH), "hash sum": F.sum(F.shiftright(_HASH, 36))}
 
 
 def content_hash(figures: Mapping[str, Any]) -> int:

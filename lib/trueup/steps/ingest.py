@@ -19,7 +19,7 @@ from trueup.checks.ingest import (
     shared_requests_check,
 )
 from trueup.frames import SOURCE_FILE, on_days, per_day
-from trueup.steps.cleaning import Cleaned, clean, content_hash, content_measures
+from trueup.steps.cleaning import Cleaned, clean, content_hash, content_measures, with_row_hashes
 from trueup.steps.context import Accounting, Job
 from trueup.steps.ingest_plan import Plan
 from trueup.steps.profiles import approve_profiles, trailing_profiles
@@ -49,8 +49,8 @@ def examine(job: Job, plan: Plan) -> Examined:
     cleaned = clean(job, plan.logs, plan.days)
     rows, rejections = cleaned.impressions, _count_rejections(cleaned.rejected)
     suspect_rows, suspect_keys, shared_rows = _count_suspects(cleaned.suspects)
-    measures = {**impression_measures(config), **profile_measures(config), **content_measures(rows)}
-    figures = measure_table("impressions", rows, on_days(plan.days), measures)
+    measures = {**impression_measures(config), **profile_measures(config), **content_measures()}
+    figures = measure_table("impressions", with_row_hashes(rows), on_days(plan.days), measures)
     quarantined = rejections.by_day.total() + rejections.bots_by_day.total()
     counts = Accounting(sum(read.values()), figures.total("rows"), suspect_rows - suspect_keys, quarantined)
     _record(job, counts, rejections, figures)

@@ -19,7 +19,10 @@ from trueup.transforms.text_types import TextTypes
 
 DayFilter = Callable[[Column], Column]
 # Functions whose arguments must reach them as they were written.
-_PARSING = r"split\w*|from_json|find_in_set|contains|regexp\w*|substr\w*|replace|translate|\w*to_(?:timestamp|date|number)|unix_timestamp"
+_PARSING = (
+    r"split\w*|from_json|find_in_set|contains|regexp\w*|substr\w*|replace|translate|"
+    r"\w*to_(?:timestamp|date|number)|unix_timestamp"
+)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from pyspark.sql import functions as F
 from trueup.errors import UsageError
 from trueup.graph import JOBS
 from trueup.lake.failures import naming_unreadable_input
-from trueup.steps.cleaning import clean, content_hash, content_measures
+from trueup.steps.cleaning import clean, content_hash, content_measures, with_row_hashes
 from trueup.steps.context import Job, JobRecord, Run
 from trueup.steps.logs import open_logs
 from trueup.steps.outcomes import open_days
@@ -93,8 +93,8 @@ def _read_logs(run: Run, built: set[date]) -> tuple[dict[date, int], dict[date, 
     waiting = open_days(job, logs.streams, counts.keys() - built)
     if not (days := built & counts.keys()):
         return counts, {}, waiting
-    rows = clean(job, logs, days).impressions
-    measures = [measure.alias(name) for name, measure in content_measures(rows).items()]
+    rows = with_row_hashes(clean(job, logs, days).impressions)
+    measures = [measure.alias(name) for name, measure in content_measures().items()]
     figures = rows.groupBy("event_date").agg(*measures).collect()
     return counts, {day[0]: content_hash(day.asDict()) for day in figures}, waiting
 

@@ -9,7 +9,7 @@ from pyspark.sql import types as T
 
 from trueup.config import Events, Logs
 from trueup.errors import UsageError, did_you_mean
-from trueup.frames import MALFORMED_LINE, SOURCE_FILE, quoted
+from trueup.frames import MALFORMED_LINE, SOURCE_FILE, quoted, with_columns
 from trueup.limits import EARLIEST_DAY, LATEST_DAY, MAX_POSITION, MAX_SECONDS
 from trueup.transforms import values
 from trueup.transforms.dates import date_order, spelling_counts
@@ -23,7 +23,7 @@ POSITION_IS_ZERO = "position is 0"
 IS_BOT = "the user is above max_daily_requests_per_user"
 TEXT_FIELDS = ["request_id", "user_id", "item_id", "context", "segment", "ranker_version"]
 
-_ROW, _BOT, _FAULTS = "_trueup_row", "_trueup_bot", "_trueup_faults"
+_BOT, _FAULTS = "_trueup_bot", "_trueup_faults"
 _NUMBER_FIELDS = ["position", "original_position", "watch_seconds", "duration_seconds"]
 _ID_FIELDS = ["request_id", "user_id", "item_id"]
 
@@ -49,8 +49,13 @@ def map_columns(
 ) -> DataFrame:
     """The columns of `impressions`, `REJECTED` and, on rejected rows, `REASONS`, `RAW` and `SOURCE_FILE`."""
     is_log = isinstance(source, Logs)
-    carried = [_carried(rows, name, types) for name in source.carried] if isinstance(source, Logs) else []
-    rows = _evaluated(rows.withColumn(_ROW, F.struct(*map(quoted, source_columns(rows)))), source, section, types)
+    # `evaluate` gives these columns a type, and their text is still needed.
+    copies = {name: f"_trueup_text_{number}" for number, name in enumerate(types.for_arithmetic)}
+    originals = {name: F.col(quoted(copies.get(name, name))) for name in source_columns(rows)}
+    carried = [_carried(rows, originals, name, types) for name in source.carried] if isinstance(source, Logs) else []
+    rows = _evaluated(
+        with_columns(rows, {copies[name]: F.col(quoted(name)) for name in copies}), source, section, types
+    )
     logged = {name: given(rows, f"{section}.columns.{name}") for name in source.columns.mapped}
     read = _read_fields(logged, timezone, is_played=is_log)
     day = F.col(PARTITION_DAY) if source.date_partition else values.day_of(read["timestamp"], timezone)
@@ -70,7 +75,8 @@ def map_columns(
     is_rejected, named = F.col(_FAULTS) != 0, (F.when(F.col(_FAULTS).bitwiseAND(bits[r]) != 0, r) for r in bits)
     # Joined as text, since `array_compact` would switch off code generation for every row.
     reasons = F.split(F.concat_ws("\n", *named), "\n")
-    raw = F.coalesce(MALFORMED_LINE, F.to_json(_ROW, {"ignoreNullFields": "false"}))
+    row = F.struct(*(column.alias(name) for name, column in originals.items()))
+    raw = F.coalesce(MALFORMED_LINE, F.to_json(row, {"ignoreNullFields": "false"}))
     return rows.withColumn(_FAULTS, faults).select(
         day.alias("event_date"),
         *(column.alias(name) for name, column in _with_defaults(read, logged).items()),
@@ -97,11 +103,11 @@ def _evaluated(rows: DataFrame, source: Events, section: str, types: TextTypes) 
     return with_iso_dates(rows, f"{section}.columns.timestamp", types.date_order) if types.date_order else rows
 
 
-def _carried(rows: DataFrame, name: str, types: TextTypes) -> Column:
+def _carried(rows: DataFrame, originals: Mapping[str, Column], name: str, types: TextTypes) -> Column:
     source_name = column_named(rows, name)
     if source_name is None:
         return _nested(rows, name).alias(name)
-    value, kind = F.col(_ROW)[source_name], types.exact.get(source_name)
+    value, kind = originals[source_name], types.exact.get(source_name)
     if kind:
         value = F.lit(None) if kind == "void" else value.try_cast(kind)
     return value.alias(name)
