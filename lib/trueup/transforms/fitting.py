@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from datetime import date
 
+import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
@@ -10,7 +11,7 @@ from trueup.config import Duration, Frequency, Position, validated
 from trueup.contracts import contract
 from trueup.errors import Refusal, UsageError
 from trueup.frames import small_frame
-from trueup.limits import MAX_SEGMENTS
+from trueup.limits import MAX_RANGE_DAYS, MAX_SEGMENTS
 from trueup.stats.propensity.published import PUBLISHED_METHODS
 from trueup.stats.propensity.segments import CurveFitter
 from trueup.stats.propensity.table import estimated_rows
@@ -27,9 +28,9 @@ def fit_propensities(impressions: DataFrame, method: str = "auto") -> DataFrame:
     """A row for each segment and position. Raises `Refusal` where the rows cannot identify the curve."""
     if method in ("given", "none"):
         raise UsageError(f"`{method}` fits nothing. Pass your own curve to `with_propensities`, or leave it out.")
-    settings, filled = validated(Position, {"method": method}), _filled_fields(impressions, ["position"])
-    rows_by_day = dict[date, int](impressions.groupBy("event_date").count().collect())
-    if impressions.select("segment").distinct().count() > MAX_SEGMENTS:
+    settings, (filled, groups) = validated(Position, {"method": method}), _survey(impressions, ["position"])
+    rows_by_day = {day: int(rows) for day, rows in groups.groupby("event_date").rows.sum().items()}
+    if groups.segment.nunique() > MAX_SEGMENTS:
         raise Refusal(f"There are over {MAX_SEGMENTS:,} segments. Map `segment` to something coarse.")
     rows = estimated_rows(curve_fitter(impressions, rows_by_day, settings, filled).fit(), max(rows_by_day))
     return small_frame(impressions.sparkSession, rows, contract("propensities").schema(list(rows)))
@@ -46,25 +47,29 @@ def curve_fitter(
 
 def fit_duration_buckets(impressions: DataFrame, buckets: int = 30, max_plays: float = 3.0) -> DataFrame:
     settings = validated(Duration, {"buckets": buckets, "max_plays": max_plays})
-    _filled_fields(impressions, ["watch_seconds", "duration_seconds"])
+    _survey(impressions, ["watch_seconds", "duration_seconds"])
     fitted = fit_buckets(daily_watch_counts(impressions, settings.max_plays), settings.buckets)
     return buckets_frame(impressions.sparkSession, fitted)
 
 
 def fit_item_frequencies(impressions: DataFrame, half_life_days: float | None = None) -> DataFrame:
     settings = validated(Frequency, {"half_life_days": half_life_days})
-    _filled_fields(impressions, [])
+    _survey(impressions, [])
     counts = daily_item_counts(impressions)
     return item_frequencies(counts, positives_by_day(counts), settings.half_life_days)
 
 
-def _filled_fields(impressions: DataFrame, needed: list[str]) -> set[str]:
+def _survey(impressions: DataFrame, needed: list[str]) -> tuple[set[str], pd.DataFrame]:
+    """In one pass, the fields that hold something, and the `rows` of each day and segment."""
     if not {"event_date", "segment", "clicked", *_OPTIONAL} <= set(impressions.columns):
         raise UsageError("A fit takes the `impressions` that `prepare` returns, or rows of trueup's tables.")
     counts = [F.count(name).alias(name) for name in _OPTIONAL] + [
         F.count_if(n).alias(n) for n in ("clicked", "randomized")
     ]
-    filled = {name for name, rows in impressions.agg(*counts).head(1)[0].asDict().items() if rows}
+    keys = ["event_date", "segment"] if "position" in needed else []
+    by_key = impressions.groupBy(keys).agg(F.count("*").alias("rows"), *counts)
+    groups = by_key.limit(MAX_SEGMENTS * MAX_RANGE_DAYS + 1).toArrow().to_pandas()
+    filled = {name for name in [*_OPTIONAL, "clicked", "randomized"] if groups[name].any()}
     if empty := next((name for name in ["clicked", *needed] if name not in filled), None):
         raise Refusal(f"No impression has `{empty}`, which this fit needs. Check the `columns` given to `prepare`.")
-    return filled
+    return filled, groups

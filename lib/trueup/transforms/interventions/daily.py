@@ -7,6 +7,7 @@ from pyspark.sql import Column, DataFrame, Window
 from pyspark.sql import functions as F
 
 from trueup.frames import per_day, union
+from trueup.limits import MAX_BROADCAST_ROWS
 from trueup.transforms.interventions.flows import count_flows, fold_of, harvestable, in_units
 from trueup.transforms.propensity import request_hash
 
@@ -38,9 +39,16 @@ def position_totals(impressions: DataFrame) -> DataFrame:
 
 def _concurrent_flows(impressions: DataFrame) -> DataFrame:
     strata = {"fold": fold_of(F.xxhash64("context")), "stratum": F.xxhash64("context", "item_id")}
-    flows = count_flows(harvestable(impressions).withColumns(strata), _KEYS)
+    flows = count_flows(_near_clicks(harvestable(impressions).withColumns(strata)), _KEYS)
     measure = F.when(F.col("same_version"), "within_version").otherwise("across_versions")
     return flows.withColumn("measure", measure).drop("same_version")
+
+
+def _near_clicks(rows: DataFrame) -> DataFrame:
+    """Drops most strata with no click, which give no flow. A short hash bounds the broadcast, and only spares fewer."""
+    short = F.pmod(F.xxhash64("event_date", "stratum"), MAX_BROADCAST_ROWS)
+    clicked = rows.where("clicked").select(short.alias("clicked_stratum")).distinct()
+    return rows.join(F.broadcast(clicked), short == F.col("clicked_stratum"), "semi")
 
 
 def _randomized_flows(strata: DataFrame) -> DataFrame:
