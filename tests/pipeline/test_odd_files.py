@@ -36,6 +36,10 @@ def test_quotes_escaped_as_spark_writes_them(spark, tmp_path):
     assert read_rows(spark, tmp_path, COLUMNS).item_id.tolist() == items
 
 
+def test_prose_with_commas_and_a_line_break_is_one_value(read):
+    assert len(read("log.csv", f'ts,item,click\n{DAY},"Funny, warm\nand short, too",1\n{DAY},b,0\n')) == 2
+
+
 def test_a_title_takes_no_rows_with_it(read):
     assert len(read("log.csv", f"{DAY}\nts,item,click\n{DAY},a,1\n{DAY},b,0\n")) == 2
 
@@ -56,6 +60,8 @@ def test_lists_are_trimmed_and_their_ids_stay_text(read):
     columns = {"clicked": "array_contains(split(clicks, ','), item)"}
     rows = read("log.csv", f"ts;items;clicks\n{DAY};101, 102;102\n", columns, explode="split(items, ',')")
     assert dict(zip(rows.item_id, rows.clicked, strict=True)) == {"101": False, "102": True}
+    among_numbers = {"clicked": "array_contains(array(1, 2), click)"}
+    assert read("log.csv", f"ts,item,click\n{DAY},a,2\n", among_numbers).clicked.all()
 
 
 def test_a_broken_list_is_rejected(read):

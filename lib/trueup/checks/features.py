@@ -17,13 +17,16 @@ def leak_check(config: Config) -> Check:
         words = "[ _]".join(map(re.escape, comparable(name).split("_")))
         return bool(re.search(rf"(?<![\w.]){words}(?!\w)", expression, re.IGNORECASE))
 
-    # A watch time may be logged as a share of the duration, and is then computed from two columns.
-    is_share = len(re.findall(r"(?<![\w.])[A-Za-z_][\w.]*+(?!\s*\()", mapped.get("watch_seconds", ""))) > 1
+    def is_only_a_yardstick(field: str, name: str) -> bool:
+        """An outcome may be measured against the duration, and is then computed from another column too."""
+        columns = set(re.findall(r"(?<![\w.])[A-Za-z_][\w.]*+(?!\s*\()", mapped[field]))
+        return len(columns) > 1 and reads("duration_seconds", name)
+
     leaks = [
         f"`{name}` gives `{field}`"
         for name in config.logs.keep
         for field in _AFTER_RANKING
-        if reads(field, name) and not (field == "watch_seconds" and is_share and reads("duration_seconds", name))
+        if reads(field, name) and not is_only_a_yardstick(field, name)
     ]
     advice = f"{', and '.join(leaks)}, which no model knows when it ranks. Move it from `logs.keep` to `logs.labels`."
     return Check("features known only after the ranking", len(leaks), None, 0, advice, True)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
+from itertools import starmap
 from operator import or_
 from typing import Self
 from urllib.parse import unquote
@@ -47,11 +48,17 @@ def quote_signs(line: Column, separator: str) -> dict[str, Column]:
 def refuse_swallowed_rows(rows: DataFrame, cells: Sequence[Column], separator: str) -> None:
     """A stray quote makes one value of the rows up to the next. It then holds a row's separators for each line."""
 
-    def holds_rows(cell: Column) -> Column:
-        breaks = _occurrences(cell, "\n")
-        return (breaks > 0) & (_occurrences(cell, separator) == breaks * max(len(cells) - 1, 1))
+    def holds_rows(number: int, cell: Column) -> Column:
+        breaks, first_line = _occurrences(cell, "\n"), F.substring_index(cell, "\n", 1)
+        lines_up = _occurrences(first_line, separator) == len(cells) - 1 - number
+        # Two lines of prose can have a row's commas by chance.
+        return (
+            (breaks > int(separator == ","))
+            & lines_up
+            & (_occurrences(cell, separator) == breaks * max(len(cells) - 1, 1))
+        )
 
-    is_suspect = reduce(or_, map(holds_rows, cells), _occurrences(F.col(MALFORMED_LINE), "\n") > 1)
+    is_suspect = reduce(or_, starmap(holds_rows, enumerate(cells)), _occurrences(F.col(MALFORMED_LINE), "\n") > 1)
     if found := rows.where(is_suspect).select(SOURCE_FILE, F.substring(F.concat_ws(separator, *cells), 1, 120)).head(1):
         raise UnreadableFile(
             f"In {unquote(found[0][0])}, a quote opens a value that runs over several rows: {found[0][1]!r}\n"

@@ -84,6 +84,8 @@ JAVA_OPTIONS = " ".join(
         "-XX:+UseParallelGC",
         COMPILE_LONG_METHODS,
         *["-XX:+UseTransparentHugePages"] * (sys.platform == "linux"),
+        # The JVM's warnings would otherwise mix with `--json`.
+        "-Xlog:disable -Xlog:all=warning:stderr",
         # Loading Spark's classes would otherwise set off several full collections.
         "-XX:MetaspaceSize=512m",
         # The optimising compiler is kept for code that runs for each row, and not spent on the planner.

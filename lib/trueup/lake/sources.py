@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, DataFrameReader, SparkSession
@@ -85,11 +86,13 @@ def _read_path(spark: SparkSession, source: Source, narrow: Narrow | None, sampl
 def _read_json(spark: SparkSession, reader: DataFrameReader, listing: Listing, source: Source) -> DataFrame:
     first_line = spark.read.text(as_glob(listing.files[0])).where("trim(value) != ''")
     # An array that ends on its line is read as a line, since more may follow.
-    is_array = any(opens for (opens,) in first_line.select(F.col("value").rlike(r"^\s*\[(?!.*\]\s*$)")).head(1))
+    has_arrays = any(opens for (opens,) in first_line.select(F.col("value").rlike(r"^\s*\[")).head(1))
+    text = partial(spark.read.text, listing.globs, recursiveFileLookup=True)
+    is_array = has_arrays and not text().where(F.col("value").rlike(r"^\s*\[(?!.*\]\s*$)")).isEmpty()
     if is_array and len(listing.files) > 1:
-        texts = spark.read.option("recursiveFileLookup", "true").text(listing.globs, wholetext=True)
+        texts = text(wholetext=True)
         if other := texts.where(~F.col("value").rlike(r"^\W*?\[|^\s*$")).select("_metadata.file_path").head(1):
-            raise UsageError(f"{other[0][0]} is not one JSON array, as the first file is. Save all of them alike.")
+            raise UsageError(f"{other[0][0]} is not one JSON array, as others are. Save all of them alike.")
     reader = reader.options(columnNameOfCorruptRecord=MALFORMED_LINE, multiLine=is_array)
     rows = _load(reader.options(**source.options), listing)
     if rows.columns in ([], [MALFORMED_LINE]):

@@ -1,5 +1,6 @@
 """Opens a source of impressions or events: only the wanted days, with its text ready to compute with."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -18,6 +19,7 @@ from trueup.transforms.mapping import PARTITION_DAY, number_expressions, partiti
 from trueup.transforms.text_types import TextTypes
 
 DayFilter = Callable[[Column], Column]
+_NAME = r"(`[^`]+`|\w+)\s*"
 # Functions whose arguments must reach them as they were written.
 _PARSING = (
     r"split\w*|from_json|find_in_set|contains|regexp\w*|substr\w*|replace|translate|"
@@ -57,12 +59,13 @@ def open_events(
         used = [*source.columns.mapped.values(), source.where or "", *carried]
         whole, wanted = explode_lists(whole, source.explode, used), explode_lists(wanted, source.explode, used)
     numbers = number_expressions(source)
-    texts = [text for text in source.columns.mapped.values() if text not in numbers]
-    where = source.where or ""
-    wanted = plain_numbers(read, wanted, [*numbers, where], carried, source.decimal_mark, section, texts)
+    ids, where = [text for name, text in source.columns.mapped.items() if name.endswith("_id")], source.where or ""
+    compared = re.findall(rf"(?i){_NAME}(?:[<>=!]+|[*/+-]|between)\s*-?[\d.]", where)
+    wanted = plain_numbers(read, wanted, [*numbers, *compared], carried, source.decimal_mark, section, ids)
     computed = [*numbers, source.columns.timestamp, where]
     types = text_types(wanted, computed, carried if read.separator else [], (source, section))
-    if types.date_order and column_named(wanted, source.columns.timestamp) in operands(wanted, [where], _PARSING):
+    ordered = mentioned(wanted, re.findall(rf"(?i){_NAME}(?:[<>]|between)", where))
+    if types.date_order and column_named(wanted, source.columns.timestamp) in ordered:
         raise UsageError(
             f"{section}.where would compare `{source.columns.timestamp}` as text, and its dates are not ISO. "
             f"Write to_timestamp({source.columns.timestamp}, '<pattern>') there, or use --from and --to."
@@ -79,14 +82,14 @@ def plain_numbers(
     carried: list[str],
     mark: str | None,
     section: str,
-    texts: Sequence[str] = (),
+    ids: Sequence[str] = (),
 ) -> DataFrame:
-    """A column that one of the expressions in `texts` reads, such as an id, stays as it is."""
+    """A column that one of the expressions in `ids` reads stays as it is."""
     if not (read.has_commas_in_numbers or mark):
         return rows
     # Where commas part the columns, a quoted 3,14 is more often a list than a number.
     may_be_numbers = carried if mark or read.separator != "," else []
-    numbers = [name for name in operands(rows, expressions, _PARSING) if name not in mentioned(rows, texts)]
+    numbers = [name for name in operands(rows, expressions, _PARSING) if name not in mentioned(rows, ids)]
     return with_plain_numbers(rows, numbers, text_columns(rows, may_be_numbers), mark, section)
 
 

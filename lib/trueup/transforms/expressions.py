@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 
 from pyspark.errors import AnalysisException
 from pyspark.sql import Column, DataFrame
@@ -63,9 +64,8 @@ def text_types(
 
     The same pass finds the order of the dates in `timed`, a source and its place in the configuration.
     """
-    computed = " ".join(_respelled(rows, text) for text in expressions if not _reads_one_column(rows, text)).lower()
-    # An id that is sought in a list stays text, as the list's are.
-    computed = _without_calls(computed, "array_contains|array_position")
+    computed = " ".join(_respelled(rows, text) for text in expressions if not _reads_one_column(rows, text))
+    computed = _without_searches_in_text(rows, computed).lower()
     named = {column_named(rows, name) for name in carried}
     texts = [name for name in source_columns(rows) if isinstance(rows.schema[name].dataType, T.StringType)]
     computed_with = [name for name in texts if _is_computed_with(name, computed)]
@@ -83,6 +83,19 @@ def text_types(
         {name: kind for name, kind in found.for_arithmetic.items() if name in computed_with},
         order,
     )
+
+
+def _without_searches_in_text(rows: DataFrame, expressions: str) -> str:
+    """An id that is sought in a list of text must stay text."""
+
+    def unless_in_text(call: re.Match[str]) -> str:
+        with suppress(AnalysisException):
+            if rows.select(F.expr(call[1])).dtypes[0][1] == "array<string>":
+                return " "
+        return call[0]
+
+    argument = r"(?:[^(),]|\([^()]*\))*"
+    return re.sub(rf"(?i)\barray_(?:contains|position)\s*\(({argument}),{argument}\)", unless_in_text, expressions)
 
 
 def _is_computed_with(name: str, expressions: str) -> bool:

@@ -30,7 +30,7 @@ def explode_lists(rows: DataFrame, explode: str | Mapping[str, str], used: list[
     # An empty list showed nothing, but a malformed line or list must be counted.
     is_broken = F.col(MALFORMED_LINE).isNotNull()
     for name, text in lists.items():
-        for source in text_columns(rows, [text]) if "from_json" in text.lower() else []:
+        for source in text_columns(rows, [text]) if text.lower().startswith("from_json") and text.endswith(")") else []:
             is_blank = values.is_blank(F.col(quoted(source)), T.StringType())
             is_broken |= given(evaluated, settings[name])[0].isNull() & ~is_blank
     shown = evaluated.where((F.greatest(*sizes, F.lit(0)) > 0) | is_broken)
