@@ -2,6 +2,7 @@ import pytest
 
 import reference
 from project import assert_same_rows, assert_succeeds, wait_until
+from trueup.graph import JOBS
 
 
 def test_two_runs_on_a_new_warehouse_both_succeed_and_give_the_rows_of_one(finished, tmp_path):
@@ -13,7 +14,7 @@ def test_two_runs_on_a_new_warehouse_both_succeed_and_give_the_rows_of_one(finis
     for table in reference.TABLES:
         assert_same_rows(project, finished, table)
     assert len(project.table("quarantine")) == 40
-    assert project.table("runs").groupby("run_id").size().tolist() == [5, 5]
+    assert project.table("runs").groupby("run_id").size().tolist() == [len(JOBS)] * 2
 
 
 @pytest.mark.slow
