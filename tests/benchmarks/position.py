@@ -6,16 +6,12 @@ python tests/benchmarks/position.py [--seeds 12] [--only NAME] [--toolkit PYTHON
 import argparse
 import json
 import subprocess
-import sys
-import tempfile
 from pathlib import Path
 
 import numpy as np
-
-sys.path.insert(0, str(Path(__file__).parents[1]))
+from harness import scratch_and_spark
 
 from curves import fit_curves, relative_error
-from trueup.lake.session import start_spark
 from trueup.simulate.rankers import SCENARIOS, simulate
 
 BOT_LIMIT = 10
@@ -47,12 +43,11 @@ def main():
     parser.add_argument("--toolkit", metavar="PYTHON", help="the Python of an environment with ultr-bias-toolkit")
     given = parser.parse_args()
     toolkit = given.toolkit and start_toolkit(given.toolkit)
-    with tempfile.TemporaryDirectory() as scratch:
-        spark = start_spark({"spark.sql.shuffle.partitions": "2"}, Path(scratch, "jvm.log"))
+    with scratch_and_spark() as (scratch, spark):
         print("| Log | Rows | trueup | Coverage | AllPairs |\n|---|---|---|---|---|")
         for name in given.only or SCENARIOS:
             scenario = SCENARIOS[name]
-            runs = np.array([measure(spark, toolkit, Path(scratch), scenario, 100 + n) for n in range(given.seeds)])
+            runs = np.array([measure(spark, toolkit, scratch, scenario, 100 + n) for n in range(given.seeds)])
             ours, _, theirs = np.sqrt((runs**2).mean(axis=0))
             figures = f"{ours:.1%} | {runs[:, 1].mean():.0%} | {theirs:.1%}"
             print(f"| {name} | {scenario.rows / 1e6:g}M | {figures} |", flush=True)

@@ -76,10 +76,11 @@ def read_csv(spark: SparkSession, listing: Listing, options: Mapping[str, str], 
 def _lines(spark: SparkSession, listing: Listing, options: Mapping[str, str]) -> DataFrame:
     reader = spark.read.option("recursiveFileLookup", "true")
     if "encoding" not in options:
-        return reader.text(listing.globs).withColumn("file", F.col("_metadata.file_path"))
-    # The text reader knows only UTF-8.
-    whole_lines = {"sep": "\x01", "quote": "", "encoding": options["encoding"], **_wide_encoding(options)}
-    lines = reader.options(**whole_lines).schema("value string").csv(listing.globs)
+        lines = reader.text(listing.globs)
+    else:
+        # The text reader knows only UTF-8.
+        whole_lines = {"sep": "\x01", "quote": "", "encoding": options["encoding"], **_wide_encoding(options)}
+        lines = reader.options(**whole_lines).schema("value string").csv(listing.globs)
     return lines.withColumn("file", F.col("_metadata.file_path"))
 
 

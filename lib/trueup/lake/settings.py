@@ -31,7 +31,7 @@ REQUIRED = {
 COMPILE_LONG_METHODS = "-XX:-DontCompileHugeMethods"
 SHORT_METHODS = {"spark.sql.codegen.hugeMethodLimit": "8000"}
 
-# One value in a file. A dictionary makes them quick to write and scan, and lets a filter skip the file.
+# One value in a file, or a few. A dictionary makes them quick to write and scan, and lets a filter skip the file.
 _CONSTANT_COLUMNS = ["ingest_hash", "carried_hash", "content_hash", "label_hash", "source_hash", "fit_id", "segment"]
 
 DEFAULTS = {

@@ -89,7 +89,8 @@ def plain_numbers(
         return rows
     # Where commas part the columns, a quoted 3,14 is more often a list than a number.
     may_be_numbers = carried if mark or read.separator != "," else []
-    numbers = [name for name in operands(rows, expressions, _PARSING) if name not in mentioned(rows, ids)]
+    id_columns = mentioned(rows, ids)
+    numbers = [name for name in operands(rows, expressions, _PARSING) if name not in id_columns]
     return with_plain_numbers(rows, numbers, text_columns(rows, may_be_numbers), mark, section)
 
 

@@ -69,7 +69,7 @@ def map_columns(
         listed = bots.select(F.struct("event_date", "user_id").alias(_BOT))
         is_listed = (F.col(_BOT).event_date == day) & (F.col(_BOT).user_id == read["user_id"])
         rows, broken[IS_BOT] = rows.join(listed, is_listed, "left"), F.col(_BOT).isNotNull()
-    # One bit a rule, so that the generated code holds each test once, and stays short enough for the JVM to compile.
+    # One bit a rule, so that the generated code holds each test once.
     bits = {reason: 1 << number for number, reason in enumerate(broken)}
     faults = sum((F.when(test, bits[reason]).otherwise(0) for reason, test in broken.items()), F.lit(0))
     is_rejected, named = F.col(_FAULTS) != 0, (F.when(F.col(_FAULTS).bitwiseAND(bits[r]) != 0, r) for r in bits)
