@@ -21,6 +21,10 @@ class DayRange:
     def days(self) -> int:
         return (self.last - self.first).days + 1
 
+    def meets(self, other: "DayRange") -> bool:
+        """Whether no day lies between the two."""
+        return (max(self.first, other.first) - min(self.last, other.last)).days <= 1
+
     def with_window(self, window_days: int) -> "DayRange":
         """The days that a fit reads: this range, and the window that ends on its last day."""
         return DayRange(min(self.first, self.last - timedelta(window_days - 1)), self.last)

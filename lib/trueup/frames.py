@@ -9,6 +9,7 @@ import pyarrow as pa
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from trueup.days import DayRange
 from trueup.limits import MAX_BROADCAST_ROWS
 
 # Columns that travel with a source's rows. No name of the user's may start with `_trueup`.
@@ -34,6 +35,11 @@ def on_days(days: Iterable[date | None]) -> str:
     if None in wanted:
         tests.append("event_date IS NULL")
     return " OR ".join(tests) or "false"
+
+
+def in_days(days: DayRange) -> str:
+    """A SQL predicate. Not BETWEEN, on which Delta's `replaceWhere` crashes."""
+    return f"event_date >= DATE '{days.first}' AND event_date <= DATE '{days.last}'"
 
 
 def per_day(values: Mapping[date, int] | Mapping[date, float], data_type: str) -> Column:

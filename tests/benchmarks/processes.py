@@ -12,6 +12,7 @@ from make_logs import FIRST_DAY
 from ruamel.yaml import YAML
 
 from trueup.lake import settings
+from trueup.lake.jvm_options import JAVA_OPTIONS
 
 HERE = Path(__file__).resolve().parent
 
@@ -56,4 +57,4 @@ def _trueups_settings():
     every = settings.DEFAULTS | settings.LOCAL_DEFAULTS
     every["spark.databricks.delta.properties.defaults.dataSkippingNumIndexedCols"] = "0"
     options = [f"--conf={'spark.hadoop.' * key.startswith('parquet')}{key}={value}" for key, value in every.items()]
-    return shlex.join([*options, "--driver-java-options", settings.JAVA_OPTIONS, "pyspark-shell"])
+    return shlex.join([*options, "--driver-java-options", JAVA_OPTIONS, "pyspark-shell"])

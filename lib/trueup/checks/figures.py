@@ -27,7 +27,7 @@ class Check:
 
 @dataclass(frozen=True)
 class Figures:
-    """Measures for each value of the table's partition column."""
+    """Measures for each day or, under None, for all rows at once, which is faster."""
 
     by_day: dict[date | None, dict[str, Any]]
 
@@ -38,17 +38,17 @@ class Figures:
         return sum(self.values(name))
 
 
-def measure(rows: DataFrame, contract: Contract, extras: Mapping[str, Column] | None = None) -> Figures:
+def measure(
+    rows: DataFrame, contract: Contract, extras: Mapping[str, Column] | None = None, by_day: bool = False
+) -> Figures:
     measures = {"rows": F.count("*"), **(extras or {})}
     if contract.key:
         measures["keys"] = F.count_distinct(F.struct(*contract.key))
     for rule in contract.columns:
         measures.update(_measures(rule))
-    day = F.col(contract.partition) if contract.partition else F.lit(None).cast("date")
-    days = (
-        rows.groupBy(day.alias("_trueup_day")).agg(*(value.alias(name) for name, value in measures.items())).collect()
-    )
-    return Figures({day[0]: day.asDict() for day in sorted(days, key=lambda day: day[0] or date.min)})
+    groups = rows.groupBy(["event_date"] if by_day else []).agg(*(measures[name].alias(name) for name in measures))
+    found = {each.event_date if by_day else None: each.asDict() for each in groups.collect()}
+    return Figures({day: found[day] for day in sorted(found, key=lambda day: day or date.min)})
 
 
 def contract_checks(rows: DataFrame, contract: Contract, figures: Figures) -> list[Check]:

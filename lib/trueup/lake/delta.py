@@ -20,16 +20,19 @@ _NO_TABLE = {
 
 @dataclass(frozen=True)
 class Snapshot:
+    """`note` is the user metadata of the version's commit."""
+
     rows: DataFrame
-    version: int | str
+    version: int
+    note: str
 
 
-def latest_version(spark: SparkSession, table_identifier: str) -> int | None:
-    """None where there is no such Delta table."""
+def latest_commit(spark: SparkSession, table_identifier: str) -> tuple[int | None, str]:
+    """The version and its note. The version is None where there is no such Delta table."""
     try:
-        history = spark.sql(f"DESCRIBE HISTORY {table_identifier} LIMIT 1").select("version").collect()
+        history = spark.sql(f"DESCRIBE HISTORY {table_identifier} LIMIT 1").collect()
     except AnalysisException as error:
         if error.getCondition() in _NO_TABLE:
-            return None
+            return None, ""
         raise
-    return int(history[0].version) if history else None
+    return (history[0].version, history[0].userMetadata or "") if history else (None, "")

@@ -17,6 +17,7 @@ from trueup.errors import UsageError
 from trueup.lake import settings
 from trueup.lake.jars import delta_jars
 from trueup.lake.java import find_java
+from trueup.lake.jvm_options import COMPILE_LONG_METHODS, JAVA_OPTIONS
 
 
 def start_spark(user_settings: Mapping[str, str], jvm_log: Path) -> SparkSession:
@@ -58,7 +59,7 @@ def _new_session(user_settings: Mapping[str, str], jvm_log: Path) -> SparkSessio
     for key, value in {**settings.DEFAULTS, **(settings.LOCAL_DEFAULTS if is_local else {}), **user_settings}.items():
         conf.setIfMissing(key, value)
     task_options = conf.get("spark.driver.extraJavaOptions" if is_local else "spark.executor.defaultJavaOptions", "")
-    if settings.COMPILE_LONG_METHODS not in str(task_options):
+    if COMPILE_LONG_METHODS not in str(task_options):
         for key, value in settings.SHORT_METHODS.items():
             conf.setIfMissing(key, value)
     _extend(conf, "spark.sql.extensions", [settings.DELTA_EXTENSION])
@@ -83,7 +84,7 @@ def _launch_jvm(user_settings: Mapping[str, str], jvm_log: Path) -> None:
     find_java()
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     log_settings = Path(str(files("trueup.lake") / "log4j2.properties")).as_uri()
-    own_options = user_settings.get("spark.driver.extraJavaOptions", settings.JAVA_OPTIONS)
+    own_options = user_settings.get("spark.driver.extraJavaOptions", JAVA_OPTIONS)
     options = {"spark.driver.extraJavaOptions": f"-Dlog4j2.configurationFile={log_settings} {own_options}"}
     conf = SparkConf(loadDefaults=False).setAll(list({**settings.LAUNCH_DEFAULTS, **user_settings, **options}.items()))
     try:

@@ -1,7 +1,8 @@
 """The Spark settings that trueup runs with."""
 
 import os
-import sys
+
+from trueup.lake.jvm_options import COMPILER_OPTIONS
 
 DELTA_EXTENSION = "io.delta.sql.DeltaSparkSessionExtension"
 
@@ -26,12 +27,10 @@ REQUIRED = {
     "spark.sql.files.ignoreMissingFiles": "false",
 }
 
-# Without this option the JVM interprets a method of over 8,000 bytes, at a tenth of the speed. Where it cannot be
-# given, Spark must keep its generated methods shorter.
-COMPILE_LONG_METHODS = "-XX:-DontCompileHugeMethods"
+# For a JVM that lacks COMPILE_LONG_METHODS.
 SHORT_METHODS = {"spark.sql.codegen.hugeMethodLimit": "8000"}
 
-# One value in a file, or a few. A dictionary makes them quick to write and scan, and lets a filter skip the file.
+# One value in a file, or a few. A dictionary makes them quick to write and scan.
 _CONSTANT_COLUMNS = ["ingest_hash", "carried_hash", "content_hash", "label_hash", "source_hash", "fit_id", "segment"]
 
 DEFAULTS = {
@@ -48,9 +47,13 @@ DEFAULTS = {
     "parquet.column.statistics.enabled": "false",
     "parquet.size.statistics.enabled": "false",
     "spark.sql.maxConcurrentOutputFileWriters": "16",
+    # Inferring filters slows the planning of wide rows, and finds none that trueup has not written.
+    "spark.sql.constraintPropagation.enabled": "false",
+    # The first level holds 65,536 keys. With more, each row is looked up twice.
+    "spark.sql.codegen.aggregate.map.twolevel.enabled": "false",
     # Recording each Column's call site costs several round trips to the JVM.
     "spark.python.sql.dataFrameDebugging.enabled": "false",
-    "spark.executor.defaultJavaOptions": COMPILE_LONG_METHODS,
+    "spark.executor.defaultJavaOptions": COMPILER_OPTIONS,
     # What is cached is small, and read a few times.
     "spark.sql.inMemoryColumnarStorage.compressed": "false",
     # A rolling run repeats each query for every day, and has more of them than the default cache holds.
@@ -77,19 +80,5 @@ LOCAL_DEFAULTS = {
 # Spark's default catalog forgets its tables when the application ends.
 CATALOG_DEFAULTS = {"spark.sql.catalogImplementation": "hive"}
 
-# Only a JVM that trueup starts can take these.
+# Only a JVM that trueup starts can take this.
 LAUNCH_DEFAULTS = {"spark.driver.memory": "4g"}
-JAVA_OPTIONS = " ".join(
-    [
-        "-XX:+UseParallelGC",
-        COMPILE_LONG_METHODS,
-        *["-XX:+UseTransparentHugePages"] * (sys.platform == "linux"),
-        # The JVM's warnings would otherwise mix with `--json`.
-        "-Xlog:disable -Xlog:all=warning:stderr",
-        # Loading Spark's classes would otherwise set off several full collections.
-        "-XX:MetaspaceSize=512m",
-        # The optimising compiler is kept for code that runs for each row, and not spent on the planner.
-        "-XX:Tier4InvocationThreshold=60000 -XX:Tier4MinInvocationThreshold=20000",
-        "-XX:Tier4CompileThreshold=100000 -XX:Tier4BackEdgeThreshold=150000",
-    ]
-)

@@ -13,7 +13,7 @@ from trueup.contracts import FORMAT_VERSION, Contract
 from trueup.errors import UsageError
 from trueup.frames import quoted
 from trueup.lake.commits import T, commit, table_lock
-from trueup.lake.delta import Snapshot, latest_version
+from trueup.lake.delta import Snapshot, latest_commit
 
 _TABLE_PROPERTIES = {
     # Every read is by partition, and column statistics slow each write.
@@ -32,7 +32,7 @@ class Warehouse:
         self._schema = config.catalog and ".".join(map(quoted, config.catalog.split(".")))
 
     def read(self, table: str) -> Snapshot | None:
-        version = latest_version(self._spark, self._identifier(table))
+        version, note = latest_commit(self._spark, self._identifier(table))
         if version is None:
             return None
         reader = self._spark.read.format("delta").option("versionAsOf", version)
@@ -40,13 +40,14 @@ class Warehouse:
         if (found := max(field.metadata.get(_VERSION_KEY, 0) for field in rows.schema)) != FORMAT_VERSION:
             cause = f"has format version {found}. Upgrade trueup" if found else "is not trueup's. Use another warehouse"
             raise UsageError(f"The table {self._identifier(table)} {cause}.")
-        return Snapshot(rows, version)
+        return Snapshot(rows, version, note)
 
-    def write(self, contract: Contract, rows: DataFrame, replacing: str | None) -> None:
+    def write(self, contract: Contract, rows: DataFrame, replacing: str | None, note: str | None = None) -> None:
         """One commit that replaces the rows matching a predicate or, with none, appends."""
         rows = rows.withMetadata(contract.names[0], {_VERSION_KEY: FORMAT_VERSION})
         save = self._save_to_folder if self._folder else self._save_to_catalog
-        self._commit(contract.table, lambda: save(contract, rows, replacing))
+        options = {"userMetadata": note} if note else {}
+        self._commit(contract.table, lambda: save(contract, rows, replacing, options))
 
     def delete(self, table: str, where: str) -> None:
         self._command(table, f"DELETE FROM {self._identifier(table)} WHERE {where}")
@@ -65,18 +66,22 @@ class Warehouse:
     def _identifier(self, table: str) -> str:
         return f"{self._schema}.{table}" if self._schema else "delta." + quoted(f"{self._folder}/{table}")
 
-    def _save_to_folder(self, contract: Contract, rows: DataFrame, replacing: str | None) -> None:
-        writer = _writer(contract, rows)
+    def _save_to_folder(
+        self, contract: Contract, rows: DataFrame, replacing: str | None, options: dict[str, str]
+    ) -> None:
+        writer = _writer(contract, rows).options(**options)
         writer = writer.mode("overwrite").option("replaceWhere", replacing) if replacing else writer.mode("append")
         writer.save(f"{self._folder}/{contract.table}")
 
-    def _save_to_catalog(self, contract: Contract, rows: DataFrame, replacing: str | None) -> None:
+    def _save_to_catalog(
+        self, contract: Contract, rows: DataFrame, replacing: str | None, options: dict[str, str]
+    ) -> None:
         name = self._identifier(contract.table)
         # A catalog will not create a table over the files of a killed first write, so that one is empty.
         if not self._spark.catalog.tableExists(name):
             _writer(contract, rows.limit(0)).mode("ignore").saveAsTable(name)
         # Not `saveAsTable`, whose overwrite replaces the catalog's entry too.
-        writer = rows.writeTo(name).option("mergeSchema", "true")
+        writer = rows.writeTo(name).options(mergeSchema="true", **options)
         if replacing:
             writer.overwrite(F.expr(replacing))
         else:

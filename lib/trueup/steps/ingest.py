@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from datetime import date
 
 from pyspark.sql import DataFrame
@@ -24,7 +24,7 @@ from trueup.steps.context import Accounting, Job
 from trueup.steps.ingest_plan import Plan
 from trueup.steps.profiles import approve_profiles, trailing_profiles
 from trueup.steps.publish import Approved, approve, commit_together, enforce, measure_table
-from trueup.steps.window import DayStamp, Published
+from trueup.steps.window import STAMP_COLUMNS, DayStamp, Published
 from trueup.transforms.duplicates import impression_key
 from trueup.transforms.mapping import IS_BOT, POSITION_IS_ZERO, RAW, REASONS
 
@@ -50,7 +50,7 @@ def examine(job: Job, plan: Plan) -> Examined:
     rows, rejections = cleaned.impressions, _count_rejections(cleaned.rejected)
     suspect_rows, suspect_keys, shared_rows = _count_suspects(cleaned.suspects)
     measures = {**impression_measures(config), **profile_measures(config), **content_measures()}
-    figures = measure_table("impressions", with_row_hashes(rows), on_days(plan.days), measures)
+    figures = measure_table("impressions", with_row_hashes(rows), on_days(plan.days), measures, by_day=True)
     quarantined = rejections.by_day.total() + rejections.bots_by_day.total()
     counts = Accounting(sum(read.values()), figures.total("rows"), suspect_rows - suspect_keys, quarantined)
     _record(job, counts, rejections, figures)
@@ -68,13 +68,15 @@ def examine(job: Job, plan: Plan) -> Examined:
     return Examined(cleaned, figures, counts, profiles, contents, checks)
 
 
-def ingest(job: Job, plan: Plan, published: Published) -> Published:
+def ingest(job: Job, plan: Plan, published: Published) -> None:
     config, found = job.run.config, examine(job, plan)
     enforce(job, "impressions", [*found.checks, *_comparisons(job, plan, published, found.profiles, found.contents)])
+    written = {
+        day: astuple(DayStamp(config.ingest_hash, config.carried_hash, content, found.profiles[day].rows))
+        for day, content in found.contents.items()
+    }
     stamps = {
-        "ingest_hash": F.lit(config.ingest_hash).cast("bigint"),
-        "carried_hash": F.lit(config.carried_hash).cast("bigint"),
-        "content_hash": per_day(found.contents, "bigint"),
+        name: per_day({day: written[day][n] for day in written}, "bigint") for n, name in enumerate(STAMP_COLUMNS)
     }
     rows, counts = found.cleaned.impressions.withColumns(stamps), found.counts
     impressions = approve(job, "impressions", rows, on_days(plan.days), found.figures, [_balance_check(counts)])
@@ -84,13 +86,8 @@ def ingest(job: Job, plan: Plan, published: Published) -> Published:
     job.report(f"writing {counts.rows_kept:,} impressions")
     # A day counts as ingested once `impressions` holds it, so that commit comes last.
     commit_together(companions)
-    impressions.commit()
+    impressions.commit(published.index.note(plan.days, written))
     job.record.rows_written = counts.rows_kept
-    written = {
-        day: DayStamp(config.ingest_hash, config.carried_hash, content, found.profiles[day].rows)
-        for day, content in found.contents.items()
-    }
-    return published.after(job.run, plan.days, written)
 
 
 def _comparisons(

@@ -5,22 +5,20 @@ from pyspark.sql import functions as F
 from trueup.checks.figures import Check
 from trueup.days import DayRange
 from trueup.steps.context import Job
+from trueup.steps.day_index import DayIndex
 from trueup.steps.publish import enforce
 
+LABEL_STAMPS = ["label_hash", "carried_hash"]
 _CHECK = "days labelled with other settings"
 
 
-def check_other_days(job: Job) -> None:
+def check_other_days(job: Job, index: DayIndex) -> None:
     """Refuses a run that would leave a mix. Once one has been forced, later runs note it."""
     config, is_first = job.run.config, sum(record.job == job.record.job for record in job.run.records) == 1
-    if not (snapshot := is_first and job.run.warehouse.read("training_set")):
-        return
-    # Parquet answers this filter from each file's dictionary, so days with today's settings are not read.
-    differs = (F.col("label_hash") != config.label_hash) | (F.col("carried_hash") != config.carried_hash)
-    rows = snapshot.rows.where(differs & ~job.run.is_in_range(F.col("event_date")))
-    others = sorted(rows.groupBy("event_date").agg(F.min("label_hash")).collect())
-    stale, foreign = [day for day, _ in others], [day for day, labels in others if labels != config.label_hash]
-    if not stale:
+    others = {day: stamps for day, stamps in sorted(index.by_day.items()) if not job.run.covers(day)}
+    foreign = [day for day, (labels, _, _) in others.items() if labels != config.label_hash]
+    stale = [day for day, (*stamps, _) in others.items() if stamps != [config.label_hash, config.carried_hash]]
+    if not (stale and is_first):
         return
     advice = f"Rebuild {DayRange(stale[0], stale[-1])} in the same run as this range, or use a new warehouse."
     if foreign and not _mix_was_forced(job):

@@ -87,8 +87,9 @@ def _ingested_windows(run: Run, redo_range: bool) -> list[Window]:
     with _recorded(job), naming_unreadable_input():
         published = Published.read(run)
         if plan := plan_ingest(job, published, redo_range):
-            published = ingest(job, plan, published)
+            ingest(job, plan, published)
             run.release()
+            published = Published.read(run)
         assert run.day_range, "planning sets both ends"
         days = [DayRange(day, day) for day in published.stamps if run.rolling and day in run.day_range]
         windows = [Window.of(run, day_range, published) for day_range in days or [run.day_range]]

@@ -24,8 +24,8 @@ class Approved:
     rows: DataFrame
     replacing: str | None
 
-    def commit(self) -> None:
-        self.job.run.warehouse.write(contract(self.table), self.rows, self.replacing)
+    def commit(self, note: str | None = None) -> None:
+        self.job.run.warehouse.write(contract(self.table), self.rows, self.replacing, note)
 
 
 def commit_together(tables: Iterable[Approved]) -> None:
@@ -35,11 +35,11 @@ def commit_together(tables: Iterable[Approved]) -> None:
 
 
 def measure_table(
-    table: str, rows: DataFrame, replacing: str | None, extras: Mapping[str, Column] | None = None
+    table: str, rows: DataFrame, replacing: str | None, extras: Mapping[str, Column] | None = None, by_day: bool = False
 ) -> Figures:
     # Delta does not enforce the predicate on the write that creates a table.
     strays = F.count_if(~F.expr(replacing or "true").eqNullSafe(True))
-    return measure(rows, contract(table), {"stray rows": strays, **(extras or {})})
+    return measure(rows, contract(table), {"stray rows": strays, **(extras or {})}, by_day)
 
 
 def approve(
@@ -50,13 +50,6 @@ def approve(
     enforce(job, table, [*checks, *contract_checks(rows, rules, figures), strays])
     carried = [name for name in rows.columns if name not in rules.names]
     return Approved(job, table, rows.select(*rules.names, *map(quoted, carried)), replacing)
-
-
-def publish(job: Job, table: str, rows: DataFrame, replacing: str | None) -> int:
-    """Returns the number of rows written."""
-    figures = measure_table(table, rows, replacing)
-    approve(job, table, rows, replacing, figures).commit()
-    return int(figures.total("rows"))
 
 
 def enforce(job: Job, table: str, checks: Sequence[Check]) -> None:

@@ -9,7 +9,7 @@ from trueup.checks.suite import Verdict
 from trueup.contracts import contract
 from trueup.frames import small_frame
 from trueup.steps.context import Accounting, Job, JobRecord, Run
-from trueup.steps.publish import publish
+from trueup.steps.publish import approve, measure_table
 
 
 def record_run(run: Run, records: list[JobRecord]) -> None:
@@ -17,7 +17,7 @@ def record_run(run: Run, records: list[JobRecord]) -> None:
     rows = [{**describe_job(run, record), "chart": record.chart} for record in records]
     columns = {name: [_storable(row[name]) for row in rows] for name in rules.names}
     frame = small_frame(run.spark, columns, rules.schema(rules.names)).coalesce(1)
-    publish(Job(run, JobRecord("runs")), "runs", frame, replacing=None)
+    approve(Job(run, JobRecord("runs")), "runs", frame, None, measure_table("runs", frame, None)).commit()
 
 
 def describe_job(run: Run, record: JobRecord) -> dict[str, Any]:

@@ -4,18 +4,21 @@ from pyspark.sql import Column
 from pyspark.sql import functions as F
 
 from trueup.checks.figures import Check, Figures
+from trueup.frames import in_days
 from trueup.steps import duration, propensity
 from trueup.steps.context import Job
+from trueup.steps.day_index import DayIndex
 from trueup.steps.fits import load_fit, with_fit_columns
 from trueup.steps.labelling import Fit, labelled, range_rows
-from trueup.steps.mixing import check_other_days
+from trueup.steps.mixing import LABEL_STAMPS, check_other_days
 from trueup.steps.publish import approve, measure_table
 from trueup.steps.window import Window
 
 
 def run(job: Job, window: Window) -> None:
     config = job.run.config
-    check_other_days(job)
+    index = DayIndex.read(job.run.warehouse.read("training_set"), LABEL_STAMPS)
+    check_other_days(job, index)
     days = window.range_rows_by_day
     fit = Fit(
         None if propensity.skip_reason(config) else load_fit(job, window, "propensity"),
@@ -24,7 +27,7 @@ def run(job: Job, window: Window) -> None:
     )
     rows = with_fit_columns(labelled(range_rows(window, config), fit, config), window)
     rows = rows.withColumn("label_hash", F.lit(config.label_hash).cast("bigint"))
-    replacing = f"event_date >= DATE '{window.replaces.first}' AND event_date <= DATE '{window.replaces.last}'"
+    replacing = in_days(window.replaces)
 
     job.report("checking")
     figures = measure_table("training_set", rows, replacing, _measures())
@@ -34,7 +37,8 @@ def run(job: Job, window: Window) -> None:
     approved = approve(job, "training_set", rows, replacing, figures, checks)
 
     job.report(f"writing {figures.total('rows'):,} rows")
-    approved.commit()
+    written = {day: (config.label_hash, window.stamps[day].carried_hash, count) for day, count in days.items()}
+    approved.commit(index.note(window.replaces, written))
     job.record.rows_written = figures.total("rows")
     job.record.details = _weight_health(figures)
     if "watch_seconds" not in config.mapped:

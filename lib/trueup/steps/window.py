@@ -1,12 +1,11 @@
 """The published days that a fit reads, pinned to one version of `impressions`."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import astuple, dataclass
 from datetime import date, timedelta
 from typing import Self
 
 from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 
 from trueup.config import Config
 from trueup.days import DayRange
@@ -15,6 +14,7 @@ from trueup.frames import on_days
 from trueup.hashing import fingerprint
 from trueup.lake.delta import Snapshot
 from trueup.steps.context import Run
+from trueup.steps.day_index import ALL_DAYS, DayIndex
 
 # Raise this when a formula changes, so that stored counts and fits are made again.
 _METHOD_VERSION = 1
@@ -23,7 +23,7 @@ STAMP_COLUMNS = ["ingest_hash", "carried_hash", "content_hash"]
 
 @dataclass(frozen=True)
 class DayStamp:
-    """Read from the day's own rows, so it is true whichever commit a kill came after."""
+    """Committed with the day's own rows, so it is true whichever commit a kill came after."""
 
     ingest_hash: int
     carried_hash: int
@@ -34,26 +34,14 @@ class DayStamp:
 @dataclass(frozen=True)
 class Published:
     snapshot: Snapshot | None
+    index: DayIndex
     stamps: dict[date, DayStamp]
 
     @classmethod
     def read(cls, run: Run) -> Self:
-        snapshot = run.warehouse.read("impressions")
-        if snapshot is None:
-            return cls(None, {})
-        rows = snapshot.rows
-        if span := run.span:
-            rows = rows.where(F.col("event_date").between(span.first, span.last))
-        days = rows.groupBy("event_date").agg(*map(F.min, STAMP_COLUMNS), F.count("*")).collect()
-        return cls(snapshot, {day: DayStamp(*stamp) for day, *stamp in sorted(days)})
-
-    def after(self, run: Run, replaced: Collection[date], written: Mapping[date, DayStamp]) -> Self:
-        """With this run's commit. The rows are read again only if another writer has committed too."""
-        snapshot, version = run.warehouse.read("impressions"), int(self.snapshot.version) if self.snapshot else -1
-        if snapshot is None or snapshot.version != version + 1:
-            return self.read(run)
-        stamps = {day: stamp for day, stamp in self.stamps.items() if day not in replaced} | dict(written)
-        return type(self)(snapshot, {day: stamps[day] for day in sorted(stamps) if run.span and day in run.span})
+        snapshot, span = run.warehouse.read("impressions"), run.span or ALL_DAYS
+        index = DayIndex.read(snapshot, STAMP_COLUMNS, span)
+        return cls(snapshot, index, {day: DayStamp(*index.by_day[day]) for day in sorted(index.by_day) if day in span})
 
     @property
     def types(self) -> dict[str, str]:
