@@ -1,5 +1,6 @@
 """Airflow DAGs, built from the same job graph as `trueup run`. Building one reads the configuration and no data."""
 
+import os
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
@@ -14,6 +15,7 @@ from airflow.sdk.exceptions import AirflowException, AirflowFailException, Airfl
 from trueup.config import Config, load_config
 from trueup.errors import Refusal, UsageError
 from trueup.graph import JOBS
+from trueup.lake.jvm_options import PORTABLE_OPTIONS, SUBMIT_VARIABLE
 
 _APPLICATION = str(Path(__file__).with_name("__main__.py"))
 _TASK_DEFAULTS = {"retries": 2, "retry_delay": timedelta(minutes=5), "max_active_tis_per_dag": 1}
@@ -31,6 +33,7 @@ class TrueupOperator(SparkSubmitOperator):  # type: ignore[misc]
         except AirflowNotFoundException as error:
             # The provider would fall back to YARN without a word.
             raise AirflowFailException(f"Add the Spark connection `{self._conn_id}` to Airflow.") from error
+        os.environ[SUBMIT_VARIABLE] = f"{PORTABLE_OPTIONS} {os.environ.get(SUBMIT_VARIABLE, '')}"
         try:
             super().execute(context)
         except AirflowException as error:

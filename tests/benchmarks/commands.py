@@ -9,6 +9,8 @@ from pathlib import Path
 from harness import print_row
 from processes import HERE, day_options, seconds, trueup
 
+from trueup.lake.jvm_options import PORTABLE_OPTIONS, SUBMIT_VARIABLE
+
 folder = Path(sys.argv[1]).resolve()
 day, days = day_options(28, 28), day_options(26, 28)
 commands = [
@@ -24,6 +26,7 @@ for command in commands:
     print_row(command[0], f"{trueup(folder, *command):.1f} s")
 
 submit = "-c", "import os, sys; os.execvp('spark-submit', sys.argv[1:])", "spark-submit", "--driver-memory", "8g"
+options = {SUBMIT_VARIABLE: PORTABLE_OPTIONS}
 for job in ("ingest", "propensity", "duration", "frequency", "training_set"):
     script = HERE.parents[1] / "jobs" / f"{job}.py"
-    print_row(f"spark-submit {job}", f"{seconds(folder, *submit, script, *day):.0f} s")
+    print_row(f"spark-submit {job}", f"{seconds(folder, *submit, script, *day, env=options):.0f} s")

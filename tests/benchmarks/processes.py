@@ -31,12 +31,22 @@ def make_logs(folder, days, rows_per_day=1_000_000, seed=0):
     seconds(folder, HERE / "make_logs.py", "logs", "--days", days, "--rows-per-day", rows_per_day, "--seed", seed)
 
 
-def trueup(folder, *arguments, logs=None, **changes):
-    """With the benchmark's configuration, and these changes to it."""
+def configure(folder, logs=None, **changes):
+    """Writes the benchmark's configuration, with these changes to it."""
     config = YAML(typ="safe").load(HERE / "trueup.yaml") | changes
     config["logs"] |= logs or {}
     YAML(typ="safe").dump(config, folder / "trueup.yaml")
+
+
+def trueup(folder, *arguments, **changes):
+    configure(folder, **changes)
     return seconds(folder, "-m", "trueup", *arguments)
+
+
+def floor(folder, mode, first, last):
+    """Over the tables that `trueup` left."""
+    configure(folder, warehouse=f"floor-{mode}")
+    return seconds(folder, HERE / "floor.py", mode, "warehouse", *days(first, last))
 
 
 def days(first, last):

@@ -1,9 +1,12 @@
 """Times trueup and the baseline on logs of awkward shapes, and trueup alone on other sizes and layouts.
 
 python tests/benchmarks/shapes.py SCRATCH NAME...
+
+Times are in seconds.
 """
 
 import argparse
+import json
 import shutil
 from functools import partial
 from pathlib import Path
@@ -21,9 +24,26 @@ def rewrite(folder, change):
         change(pl.read_parquet(file), number).write_parquet(file)
 
 
+def profiled(folder, heap, **changes):
+    """A run's time, and its tasks' costs from Spark's event log."""
+    (folder / "tasks").mkdir()
+    logging = {"enabled": "true", "dir": str(folder / "tasks"), "compress": "false", "rolling.enabled": "false"}
+    spark = {"spark.driver.memory": heap, **{f"spark.eventLog.{key}": value for key, value in logging.items()}}
+    whole = trueup(folder, "run", spark=spark, **changes)
+    with next(folder.glob("tasks/local-*")).open() as lines:
+        tasks = [json.loads(line)["Task Metrics"] for line in lines if '"SparkListenerTaskEnd"' in line[:40]]
+    times = [task["Executor Run Time"] / 1e3 for task in tasks]
+    return {
+        "trueup": whole,
+        "longest task": max(times),
+        "all tasks": sum(times),
+        "MB shuffled": sum(task["Shuffle Write Metrics"]["Shuffle Bytes Written"] for task in tasks) / 1e6,
+        "MB stored": sum(file.stat().st_size for file in folder.glob("warehouse/**/*.parquet")) / 1e6,
+    }
+
+
 def side_by_side(folder, days, script=HERE / "baseline.py", **changes):
-    ours = trueup(folder, "run", **changes)
-    return {"trueup": ours, "baseline": baseline(folder, "pipeline", 0, days - 1, script=script)}
+    return {**profiled(folder, "8g", **changes), "baseline": baseline(folder, "pipeline", 0, days - 1, script=script)}
 
 
 def hot_query(folder):
@@ -73,7 +93,7 @@ def small_files(folder):
 
 def sized(folder, rows_per_day):
     make_logs(folder, 10, rows_per_day, SEED)
-    return {"trueup": trueup(folder, "run", spark={"spark.driver.memory": "4g"})}
+    return profiled(folder, "4g")
 
 
 def lists(folder, days):
@@ -119,7 +139,7 @@ def main():
     for name in given.names:
         folder = given.scratch.resolve() / name
         shutil.rmtree(folder, ignore_errors=True)
-        print_row(name, *(f"{way}: {each:.0f} s" for way, each in SHAPES[name](folder).items()))
+        print_row(name, *(f"{way}: {each:.0f}" for way, each in SHAPES[name](folder).items()))
 
 
 if __name__ == "__main__":

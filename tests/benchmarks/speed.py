@@ -4,10 +4,11 @@ python tests/benchmarks/speed.py SCRATCH [--days 28] [--rows-per-day 1000000]
 """
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 from harness import print_header, print_row
-from processes import baseline, day_options, make_logs, trueup
+from processes import baseline, day_options, floor, make_logs, trueup
 
 
 def main():
@@ -26,14 +27,22 @@ def main():
 
     ranges = (0, next_day - 1), (next_day, next_day)
     print_header("Way", f"Backfill of {given.days} days", "One more day")
-    print_row("trueup", *(f"{trueup(folder, 'run', *day_options(*each)):.0f} s" for each in ranges))
-    for is_tuned in (False, True):
-        for mode in ("pipeline", "copy"):
-            times = (baseline(folder, mode, *each, is_tuned) for each in ranges)
-            print_row(mode + ", with trueup's settings" * is_tuned, *(f"{each:.0f} s" for each in times))
-    for day in (next_day - 1, next_day):
-        short = trueup(folder, "run", *day_options(day, day), warehouse="short", window_days=2)
-    print_row("trueup, with a 2-day window", "", f"{short:.0f} s")
+    ways = {
+        "trueup": lambda *days: trueup(folder, "run", *day_options(*days)),
+        **{mode: partial(baseline, folder, mode) for mode in ("pipeline", "copy")},
+        **{
+            f"{mode}, with trueup's settings": partial(baseline, folder, mode, is_tuned=True)
+            for mode in ("pipeline", "copy")
+        },
+        **{f"floor: {mode}": partial(floor, folder, mode) for mode in ("store", "scan")},
+    }
+    for name, way in ways.items():
+        print_row(name, *(f"{way(*each):.0f} s" for each in ranges))
+        if name == "trueup":
+            # Straight after the full window, since a machine's speed drifts.
+            for day in (next_day - 1, next_day):
+                short = trueup(folder, "run", *day_options(day, day), warehouse="short", window_days=2)
+            print_row("trueup, with a 2-day window", "", f"{short:.0f} s")
 
 
 if __name__ == "__main__":

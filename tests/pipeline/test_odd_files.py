@@ -49,6 +49,12 @@ def test_an_array_on_each_line(read):
     assert len(read("log.jsonl", f"{line}\n" * 3)) == 6
 
 
+def test_decimal_commas_beside_a_longer_name_that_is_compared_with_text(spark, tmp_path):
+    (tmp_path / "log.csv").write_text(f"ts;item;has_secs;secs\n{DAY};a;y;1,5\n{DAY};b;y;20,25\n")
+    columns = {"timestamp": "ts", "item_id": "item", "watch_seconds": "if(has_secs = 'y', secs, 0)"}
+    assert read_rows(spark, tmp_path, columns, path="log.csv").watch_seconds.tolist() == [1.5, 20.25]
+
+
 def test_where_sees_numbers_and_refuses_dates_as_text(read):
     text = "ts;item;click;score\n13/03/2026;a;1;0,9\n13/03/2026;b;1;1\n25/02/2026;c;1;0,1\n"
     assert read("log.csv", text, where="score > 0.5 and item != 'x'").item_id.tolist() == ["a", "b"]

@@ -21,6 +21,13 @@ def test_missing_java_is_one_line(tmp_path):
     assert "needs Java 17 or later" in result.stderr
 
 
+def test_java_takes_the_printed_options_without_a_word():
+    options = trueup("java-options").stdout.split()
+    plain, tuned = (subprocess.run(["java", *each, "--version"], capture_output=True) for each in ([], options))
+    assert options
+    assert (tuned.returncode, tuned.stdout, tuned.stderr) == (0, plain.stdout, plain.stderr)
+
+
 def test_a_folder_that_lacks_the_jars_is_named(tmp_path):
     result = trueup("jars", TRUEUP_JARS=str(tmp_path))
     assert result.returncode == 2

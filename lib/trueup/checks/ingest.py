@@ -73,12 +73,7 @@ def impression_checks(figures: Figures, rejected: Rejections, config: Config) ->
         advice="The reasons are those of the quarantined rows. " + rejected.advice(),
         forcible=True,
     )
-    yield Check(
-        "rows at position 0 for each row at position 1",
-        rejected.at_position_zero / max(figures.total("top rows"), 1),
-        max=0.5,
-        advice=f"The ranks seem to start at 0. Map `position: {config.logs.columns.position} + 1`.",
-    )
+    yield ranks_check(rejected.at_position_zero, figures.total("top rows"), config.logs.columns.position)
     yield Check(
         f"share of plays longer than {_IMPOSSIBLE_PLAYS} times the duration",
         figures.total("impossible plays") / max(figures.total("timed plays"), 1),
@@ -97,6 +92,11 @@ def impression_checks(figures: Figures, rejected: Rejections, config: Config) ->
     if config.has_durations and figures.by_day:
         advice = "Check `duration_seconds`, and that the catalogue spells item ids as the logs do."
         yield Check("rows with a duration", figures.total("rows with a duration"), min=1, advice=advice, forcible=True)
+
+
+def ranks_check(rows_at_zero: int, rows_at_one: int, mapped_position: str | None) -> Check:
+    advice = f"The ranks seem to start at 0. Map `position: {mapped_position} + 1`."
+    return Check("rows at position 0 for each row at position 1", rows_at_zero / (rows_at_one or 1), None, 0.5, advice)
 
 
 def shared_requests_check(repeats: int, rows_read: int, config: Config) -> Check:

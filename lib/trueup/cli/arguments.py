@@ -65,6 +65,7 @@ def parse_arguments(argv: Sequence[str] | None) -> Namespace:
     commands.choices["evaluate"].add_argument("--judge", metavar="COLUMN", help="an outcome in logs.labels")
     commands.choices["report"].add_argument("--out", metavar="FILE", help="default: the setting `report`")
     add_command("jars", "Fetch Delta Lake's JARs and print their paths")
+    add_command("java-options", "Print the JVM options that speed up spark-submit, for SPARK_SUBMIT_OPTS")
 
     arguments = parser.parse_args(argv)
     first_day, last_day = vars(arguments).get("first_day"), vars(arguments).get("last_day")

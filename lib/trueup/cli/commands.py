@@ -10,6 +10,7 @@ from trueup.cli.running import print_summary, progress_printer, spark_log, start
 from trueup.config import Source, absolute_location, load_config, located, validated
 from trueup.errors import UsageError
 from trueup.graph import JOBS
+from trueup.lake.jvm_options import PORTABLE_OPTIONS
 
 _DEMO_ROWS = 420_000
 
@@ -17,6 +18,7 @@ _DEMO_ROWS = 420_000
 def execute(arguments: Namespace) -> None:
     others = {"demo": _demo, "jars": _jars, "status": _status, "init": _init, "inspect": _inspect}
     others |= {"export": models.export, "evaluate": models.evaluate, "calibrate": models.calibrate, "report": _report}
+    others |= {"java-options": _java_options}
     others.get(arguments.command, _jobs)(arguments)
 
 
@@ -108,6 +110,10 @@ def _jars(arguments: Namespace) -> None:
 
     paths = [str(jar) for jar in delta_jars()]
     print(json.dumps(paths) if arguments.json else ",".join(paths))
+
+
+def _java_options(arguments: Namespace) -> None:
+    print(json.dumps(PORTABLE_OPTIONS.split()) if arguments.json else PORTABLE_OPTIONS)
 
 
 def _refuse_foreign_folder(folder: Path, demo_configuration: str) -> None:

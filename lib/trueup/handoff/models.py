@@ -22,8 +22,17 @@ _MAX_TREES, _PATIENCE = 300, 15
 
 def encoded(rows: pd.DataFrame, features: Sequence[str]) -> pd.DataFrame:
     """Text becomes categories. The names become numbers, since LightGBM refuses some characters."""
-    columns = (rows[name].astype("category" if rows[name].dtype == object else "float32") for name in features)
+    columns = (
+        _categories(rows[name]) if rows[name].dtype == object else rows[name].astype("float32") for name in features
+    )
     return pd.DataFrame({f"f{number}": column for number, column in enumerate(columns)})
+
+
+def _categories(values: pd.Series) -> pd.Series:
+    """Commonest first. A split holds a bit for each code up to its highest, and long ones make predicting slow."""
+    return values.astype(
+        pd.CategoricalDtype(values.value_counts().sort_index().sort_values(ascending=False, kind="stable").index)
+    )
 
 
 def train(features: pd.DataFrame, label: Any, weight: Any, part: Any, offset: Any = None) -> Any:

@@ -2,6 +2,9 @@
 
 import sys
 
+# spark-submit adds these to the options of the JVM that it starts, where a setting would replace the cluster's.
+SUBMIT_VARIABLE = "SPARK_SUBMIT_OPTS"
+
 # Without this the JVM interprets a method of over 8,000 bytes, at a tenth of the speed.
 COMPILE_LONG_METHODS = "-XX:-DontCompileHugeMethods"
 
@@ -16,9 +19,11 @@ _PLANNING_CODE = [
     "org/codehaus/",
 ]
 
-# These suit any JVM, since they cannot clash with a cluster's own choice of collector or memory.
-COMPILER_OPTIONS = " ".join(
+# These suit any JVM, since they cannot clash with a cluster's own choice of collector.
+PORTABLE_OPTIONS = " ".join(
     [
+        # Loading Spark's classes would otherwise set off several full collections.
+        "-XX:MetaspaceSize=512m",
         COMPILE_LONG_METHODS,
         "-XX:Tier4InvocationThreshold=60000 -XX:Tier4MinInvocationThreshold=20000",
         "-XX:Tier4CompileThreshold=100000 -XX:Tier4BackEdgeThreshold=150000",
@@ -30,12 +35,11 @@ COMPILER_OPTIONS = " ".join(
 
 JAVA_OPTIONS = " ".join(
     [
-        "-XX:+UseParallelGC",
+        # Memory that is used again costs less than fresh memory, so the young generation is kept small.
+        "-XX:+UseParallelGC -XX:NewRatio=7",
         *["-XX:+UseTransparentHugePages"] * (sys.platform == "linux"),
         # The JVM's warnings would otherwise mix with `--json`.
         "-Xlog:disable -Xlog:all=warning:stderr",
-        # Loading Spark's classes would otherwise set off several full collections.
-        "-XX:MetaspaceSize=512m",
-        COMPILER_OPTIONS,
+        PORTABLE_OPTIONS,
     ]
 )

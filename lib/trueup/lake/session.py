@@ -17,7 +17,7 @@ from trueup.errors import UsageError
 from trueup.lake import settings
 from trueup.lake.jars import delta_jars
 from trueup.lake.java import find_java
-from trueup.lake.jvm_options import COMPILE_LONG_METHODS, JAVA_OPTIONS
+from trueup.lake.jvm_options import COMPILE_LONG_METHODS, JAVA_OPTIONS, SUBMIT_VARIABLE
 
 
 def start_spark(user_settings: Mapping[str, str], jvm_log: Path) -> SparkSession:
@@ -58,7 +58,8 @@ def _new_session(user_settings: Mapping[str, str], jvm_log: Path) -> SparkSessio
     is_local = str(conf.get("spark.master", "local")).split("[")[0] == "local"
     for key, value in {**settings.DEFAULTS, **(settings.LOCAL_DEFAULTS if is_local else {}), **user_settings}.items():
         conf.setIfMissing(key, value)
-    task_options = conf.get("spark.driver.extraJavaOptions" if is_local else "spark.executor.defaultJavaOptions", "")
+    driver_options = f"{os.environ.get(SUBMIT_VARIABLE)} {conf.get('spark.driver.extraJavaOptions')}"
+    task_options = driver_options if is_local else conf.get("spark.executor.defaultJavaOptions")
     if COMPILE_LONG_METHODS not in str(task_options):
         for key, value in settings.SHORT_METHODS.items():
             conf.setIfMissing(key, value)

@@ -2,7 +2,7 @@
 
 import os
 
-from trueup.lake.jvm_options import COMPILER_OPTIONS
+from trueup.lake.jvm_options import PORTABLE_OPTIONS
 
 DELTA_EXTENSION = "io.delta.sql.DeltaSparkSessionExtension"
 
@@ -53,7 +53,7 @@ DEFAULTS = {
     "spark.sql.codegen.aggregate.map.twolevel.enabled": "false",
     # Recording each Column's call site costs several round trips to the JVM.
     "spark.python.sql.dataFrameDebugging.enabled": "false",
-    "spark.executor.defaultJavaOptions": COMPILER_OPTIONS,
+    "spark.executor.defaultJavaOptions": PORTABLE_OPTIONS,
     # What is cached is small, and read a few times.
     "spark.sql.inMemoryColumnarStorage.compressed": "false",
     # A rolling run repeats each query for every day, and has more of them than the default cache holds.

@@ -6,6 +6,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from trueup.checks.figures import Check
+from trueup.checks.ingest import ranks_check
 from trueup.config import Scores
 from trueup.contracts import contract
 from trueup.frames import small_frame, union
@@ -112,9 +113,8 @@ def _open_scores(job: Job, source: Scores) -> tuple[DataFrame, int]:
     ).head(1)[0]
     count, faults, _, labels, lost_labels, at_zero, at_one = (total or 0 for total in sums)
     allowed, advice = job.run.config.checks.max_quarantined_share, f"For example, {example}"
-    from_zero = f"The ranks seem to start at 0. Map `position: {source.columns.position} + 1`."
     checks = [
-        Check("labels at position 0 for each at position 1", at_zero / (at_one or 1), None, 0.5, from_zero),
+        ranks_check(at_zero, at_one, source.columns.position),
         Check("share of scores rejected", faults / (count or 1), None, allowed, advice, True),
         Check("share of labelled scores rejected", lost_labels / (labels or 1), None, allowed, advice, True),
         Check("users with scores", user_count, 1, None, "Check `scores.path`."),

@@ -1,6 +1,6 @@
 """The `propensity` job."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from datetime import date, timedelta
 from typing import Any
 
@@ -49,7 +49,7 @@ def make(job: Job, window: Window, is_compared: bool = False) -> DataFrame:
     """`is_compared` refuses a curve that is far from the last published one."""
     config, curves = job.run.config, {}
     if config.position.curve:
-        counts = summed(position_totals(_limit_segments(job, window.rows(window.stamps))))
+        counts = _summed_days(job, window, _totals_alone, "totals alone")
         rows = given_rows(counts, config.position.curve, window.fit_date)
     else:
         counts = _window_counts(job, window)
@@ -85,16 +85,30 @@ def _window_counts(job: Job, window: Window) -> pd.DataFrame:
     columns = job.run.config.logs.columns
 
     def count(rows: DataFrame) -> DataFrame:
-        _limit_segments(job, rows)
         return daily_position_counts(
             rows, window.rows_by_day, bool(columns.randomized), bool(columns.original_position)
         )
 
-    counts = summed(_limit_segments(job, daily_counts(job, window, "daily_position_counts", count)))
+    counts = _summed_days(job, window, count)
     enforce(job, "propensities", [clicks_check(total(counts, "clicks"))])
     if job.run.config.position.method in PUBLISHED_METHODS:
         return pd.concat([counts, summed(position_pairs(window.rows(window.stamps)))])
     return counts
+
+
+def _totals_alone(rows: DataFrame) -> DataFrame:
+    """A given curve needs no flows."""
+    kinds = {"fold": "int", "other_position": "int", "clicks": "bigint"}
+    return position_totals(rows).withColumns({name: F.lit(None).cast(kind) for name, kind in kinds.items()})
+
+
+def _summed_days(
+    job: Job, window: Window, count: Callable[[DataFrame], DataFrame], settings: object = None
+) -> pd.DataFrame:
+    counts = daily_counts(
+        job, window, "daily_position_counts", lambda rows: count(_limit_segments(job, rows)), settings
+    )
+    return summed(_limit_segments(job, counts))
 
 
 def _limit_segments(job: Job, rows: DataFrame) -> DataFrame:

@@ -18,7 +18,7 @@ from trueup.transforms.text_types import TextTypes, count_matches, infer_types
 from trueup.transforms.values import is_blank
 
 _CHANGE_OF_UNIT = re.compile(r"\s*`?([^`*/]+?)`?\s*[*/]\s*[\d.eE]+\s*")
-_WITH_TEXT = r"""`?\s*(?:[=!]+|<>|(?:not\s+)?(?:in\s*\(|[ir]?like))\s*['"]"""
+_WITH_TEXT = r"""`?\s*(?:[=!<>]+|(?:not\s+)?(?:in\s*\(|[ir]?like))\s*['"]"""
 _TOKEN = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`(?:[^`]|``)*`|\.?\w+""")
 
 
@@ -47,9 +47,7 @@ def operands(rows: DataFrame, expressions: Iterable[str], but_of: str) -> list[s
     """The text columns that the expressions compute with, other than inside the functions that match `but_of`."""
     plain = [text for text in expressions if column_named(rows, text)]
     others = _without_calls(" ".join(_respelled(rows, text) for text in expressions if text not in plain), but_of)
-    words = [
-        name for name in text_columns(rows, [others]) if not re.search(rf"(?i){re.escape(name)}{_WITH_TEXT}", others)
-    ]
+    words = [name for name in text_columns(rows, [others]) if _is_computed_with(name, others)]
     return list(dict.fromkeys([*text_columns(rows, plain), *words]))
 
 
@@ -65,7 +63,7 @@ def text_types(
     The same pass finds the order of the dates in `timed`, a source and its place in the configuration.
     """
     computed = " ".join(_respelled(rows, text) for text in expressions if not _reads_one_column(rows, text))
-    computed = _without_searches_in_text(rows, computed).lower()
+    computed = _without_searches_in_text(rows, computed)
     named = {column_named(rows, name) for name in carried}
     texts = [name for name in source_columns(rows) if isinstance(rows.schema[name].dataType, T.StringType)]
     computed_with = [name for name in texts if _is_computed_with(name, computed)]
@@ -100,8 +98,7 @@ def _without_searches_in_text(rows: DataFrame, expressions: str) -> str:
 
 def _is_computed_with(name: str, expressions: str) -> bool:
     """Whether the name occurs other than in a comparison with quoted text, such as `app = '1.10'`."""
-    compared_with_text = r"""`?\s*(?:[=!<>]+|(?:not\s+)?(?:in\s*\(|[ir]?like))\s*['"]"""
-    return bool(re.search(rf"(?<!\w){re.escape(name.lower())}(?!\w|{compared_with_text})", expressions))
+    return bool(re.search(rf"(?i)(?<!\w){re.escape(name)}(?!\w|{_WITH_TEXT})", expressions))
 
 
 def evaluate(

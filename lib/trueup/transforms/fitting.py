@@ -1,9 +1,10 @@
 """Each fit in one call, straight from impressions. The pipeline takes the same steps, and stores the daily counts."""
 
+from collections import Counter
 from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
-import pandas as pd
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
@@ -11,7 +12,7 @@ from trueup.config import Duration, Frequency, Position, validated
 from trueup.contracts import contract
 from trueup.errors import Refusal, UsageError
 from trueup.frames import small_frame
-from trueup.limits import MAX_RANGE_DAYS, MAX_SEGMENTS
+from trueup.limits import MAX_SEGMENTS
 from trueup.stats.propensity.published import PUBLISHED_METHODS
 from trueup.stats.propensity.segments import CurveFitter
 from trueup.stats.propensity.table import estimated_rows
@@ -21,6 +22,8 @@ from trueup.transforms.interventions.across_days import position_pairs
 from trueup.transforms.interventions.collect import count_across_days, summed
 from trueup.transforms.interventions.daily import daily_position_counts
 
+_FLAGS = ["clicked", "randomized"]
+_EVIDENCE = ["randomized", "original_position", "context", "ranker_version"]
 _OPTIONAL = ["position", "context", "ranker_version", "original_position", "watch_seconds", "duration_seconds"]
 
 
@@ -28,10 +31,11 @@ def fit_propensities(impressions: DataFrame, method: str = "auto") -> DataFrame:
     """A row for each segment and position. Raises `Refusal` where the rows cannot identify the curve."""
     if method in ("given", "none"):
         raise UsageError(f"`{method}` fits nothing. Pass your own curve to `with_propensities`, or leave it out.")
-    settings, (filled, groups) = validated(Position, {"method": method}), _survey(impressions, ["position"])
-    rows_by_day = {day: int(rows) for day, rows in groups.groupby("event_date").rows.sum().items()}
-    if groups.segment.nunique() > MAX_SEGMENTS:
-        raise Refusal(f"There are over {MAX_SEGMENTS:,} segments. Map `segment` to something coarse.")
+    settings = validated(Position, {"method": method})
+    _require(impressions, ["position"])
+    with ThreadPoolExecutor() as pool:
+        counting = pool.submit(_rows_by_day, impressions)
+        filled, rows_by_day = [name for name in _EVIDENCE if _is_filled(impressions, name)], counting.result()
     rows = estimated_rows(curve_fitter(impressions, rows_by_day, settings, filled).fit(), max(rows_by_day))
     return small_frame(impressions.sparkSession, rows, contract("propensities").schema(list(rows)))
 
@@ -47,29 +51,33 @@ def curve_fitter(
 
 def fit_duration_buckets(impressions: DataFrame, buckets: int = 30, max_plays: float = 3.0) -> DataFrame:
     settings = validated(Duration, {"buckets": buckets, "max_plays": max_plays})
-    _survey(impressions, ["watch_seconds", "duration_seconds"])
+    _require(impressions, ["watch_seconds", "duration_seconds"])
     fitted = fit_buckets(daily_watch_counts(impressions, settings.max_plays), settings.buckets)
     return buckets_frame(impressions.sparkSession, fitted)
 
 
 def fit_item_frequencies(impressions: DataFrame, half_life_days: float | None = None) -> DataFrame:
     settings = validated(Frequency, {"half_life_days": half_life_days})
-    _survey(impressions, [])
+    _require(impressions, [])
     counts = daily_item_counts(impressions)
     return item_frequencies(counts, positives_by_day(counts), settings.half_life_days)
 
 
-def _survey(impressions: DataFrame, needed: list[str]) -> tuple[set[str], pd.DataFrame]:
-    """In one pass, the fields that hold something, and the `rows` of each day and segment."""
-    if not {"event_date", "segment", "clicked", *_OPTIONAL} <= set(impressions.columns):
+def _require(impressions: DataFrame, needed: list[str]) -> None:
+    if not {"event_date", "segment", *_FLAGS, *_OPTIONAL} <= set(impressions.columns):
         raise UsageError("A fit takes the `impressions` that `prepare` returns, or rows of trueup's tables.")
-    counts = [F.count(name).alias(name) for name in _OPTIONAL] + [
-        F.count_if(n).alias(n) for n in ("clicked", "randomized")
-    ]
-    keys = ["event_date", "segment"] if "position" in needed else []
-    by_key = impressions.groupBy(keys).agg(F.count("*").alias("rows"), *counts)
-    groups = by_key.limit(MAX_SEGMENTS * MAX_RANGE_DAYS + 1).toArrow().to_pandas()
-    filled = {name for name in [*_OPTIONAL, "clicked", "randomized"] if groups[name].any()}
-    if empty := next((name for name in ["clicked", *needed] if name not in filled), None):
+    if empty := next((name for name in ["clicked", *needed] if not _is_filled(impressions, name)), None):
         raise Refusal(f"No impression has `{empty}`, which this fit needs. Check the `columns` given to `prepare`.")
-    return filled, groups
+
+
+def _is_filled(impressions: DataFrame, name: str) -> bool:
+    """Reads no further than the first row that has it."""
+    return not impressions.where(name if name in _FLAGS else f"{name} IS NOT NULL").isEmpty()
+
+
+def _rows_by_day(impressions: DataFrame) -> dict[date, int]:
+    days = impressions.groupBy("segment", "event_date").count()
+    segments = days.groupBy("segment").agg(F.collect_list(F.struct("event_date", "count"))).head(MAX_SEGMENTS + 1)
+    if len(segments) > MAX_SEGMENTS:
+        raise Refusal(f"There are over {MAX_SEGMENTS:,} segments. Map `segment` to something coarse.")
+    return sum((Counter(dict(counts)) for _, counts in segments), Counter[date]())
