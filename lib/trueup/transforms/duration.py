@@ -35,8 +35,8 @@ def daily_watch_counts(impressions: DataFrame, max_plays: float) -> DataFrame:
 
 def fit_buckets(watch_counts: DataFrame, buckets: int) -> list[Bucket]:
     edges = _edges(watch_counts, buckets)
-    tick_middle = F.expm1((F.col("duration_tick") + 0.5) / TICKS_PER_LOG_UNIT)
-    cells = watch_counts.groupBy(_bucket_of(tick_middle, edges).alias("bucket"), "watch_tick")
+    bucket = _bucket_of(F.col("duration_tick") + 0.5, (np.log1p(edges) * TICKS_PER_LOG_UNIT).tolist())
+    cells = watch_counts.groupBy(bucket.alias("bucket"), "watch_tick")
     return make_buckets(edges, cells.agg(F.sum("clicks").alias("clicks")).toArrow().to_pandas())
 
 
@@ -98,11 +98,11 @@ def _edges(watch_counts: DataFrame, buckets: int) -> list[float]:
     return edges_from_ticks(quantiles, longest_tick=int(ticks[-1]))
 
 
-def _bucket_of(seconds: Column, edges: Sequence[float]) -> Column:
+def _bucket_of(duration: Column, edges: Sequence[float]) -> Column:
     def search(low: int, high: int) -> Column:
         if low == high:
             return F.lit(low + 1)
         middle = (low + high) // 2
-        return F.when(seconds < edges[middle], search(low, middle)).otherwise(search(middle + 1, high))
+        return F.when(duration < edges[middle], search(low, middle)).otherwise(search(middle + 1, high))
 
-    return F.when(seconds.isNull(), 0).otherwise(search(0, len(edges)))
+    return F.when(duration.isNull(), 0).otherwise(search(0, len(edges)))
