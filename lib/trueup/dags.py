@@ -33,7 +33,8 @@ class TrueupOperator(SparkSubmitOperator):  # type: ignore[misc]
         except AirflowNotFoundException as error:
             # The provider would fall back to YARN without a word.
             raise AirflowFailException(f"Add the Spark connection `{self._conn_id}` to Airflow.") from error
-        os.environ[SUBMIT_VARIABLE] = f"{PORTABLE_OPTIONS} {os.environ.get(SUBMIT_VARIABLE, '')}"
+        own_options = os.environ.get(SUBMIT_VARIABLE, "").removeprefix(PORTABLE_OPTIONS).strip()
+        os.environ[SUBMIT_VARIABLE] = f"{PORTABLE_OPTIONS} {own_options}"
         try:
             super().execute(context)
         except AirflowException as error:

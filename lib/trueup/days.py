@@ -21,8 +21,8 @@ class DayRange:
     def days(self) -> int:
         return (self.last - self.first).days + 1
 
-    def meets(self, other: "DayRange") -> bool:
-        """Whether no day lies between the two."""
+    def touches(self, other: "DayRange") -> bool:
+        """Whether the two overlap or adjoin."""
         return (max(self.first, other.first) - min(self.last, other.last)).days <= 1
 
     def with_window(self, window_days: int) -> "DayRange":

@@ -2,8 +2,8 @@
 
     python floor.py store|scan FINISHED FROM TO
 
-`store` only writes the seven tables that users read. `scan` also makes, with next to no arithmetic, each pass that a
-run needs if it is to check rows before it writes them. The new warehouse is that of `trueup.yaml`.
+`store` only writes the seven tables that users read. `scan` also makes trueup's main passes, with a hash in place of
+their mapping, checks and fits. The new warehouse is that of `trueup.yaml`.
 """
 
 import sys
@@ -29,7 +29,10 @@ def days_of(table):
 
 
 def finished_rows(table):
-    rows = spark.read.parquet(f"{finished}/{table}").where(days_of(table) or "true")
+    """Read as plain Parquet, so that opening a second Delta table is not part of the floor."""
+    folder = Path(finished, table)
+    assert not any('"remove"' in commit.read_text() for commit in folder.glob("_delta_log/*.json")), "it has dead files"
+    rows = spark.read.parquet(str(folder)).where(days_of(table) or "true")
     return rows.drop(*(name for name in rows.columns if name.endswith("_hash")))
 
 

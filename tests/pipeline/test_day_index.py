@@ -31,6 +31,18 @@ def test_a_daily_run_opens_no_earlier_days_rows(project, position):
     assert counted.iloc[-1] == len(project.table("training_set")) == len(reference.impressions(reference.SHARED_LOG))
 
 
+def test_a_users_own_commit_text_is_kept(spark, copy):
+    setting = "spark.databricks.delta.commitInfo.userMetadata"
+    spark.conf.set(setting, "nightly audit")
+    try:
+        copy.run("ingest", *LAST_DAY)
+    finally:
+        spark.conf.unset(setting)
+    note = next(iter(DeltaTable(copy.warehouse / "impressions").history(1)))["userMetadata"]
+    assert note.startswith("nightly audit ")
+    assert len(DayIndex.read(Snapshot(None, 1, note), []).by_day) == 3
+
+
 def test_days_that_a_user_deleted_are_made_again(finished, copy):
     DeltaTable(copy.warehouse / "impressions").delete("event_date = '2026-03-01'")
     DeltaTable(copy.warehouse / "daily_item_counts").delete("event_date = '2026-03-02'")

@@ -19,7 +19,9 @@ def test_two_runs_on_a_new_warehouse_both_succeed_and_give_the_rows_of_one(finis
 
 @pytest.mark.slow
 def test_two_runs_on_different_days_both_succeed(spark, tmp_path):
-    together, in_turn = (reference.shared_project(tmp_path / name, window_days=1) for name in ("together", "in turn"))
+    # In turn, the second day could carry the first day's curve.
+    settings = {"window_days": 1, "position": {"max_carry_days": 0}}
+    together, in_turn = (reference.shared_project(tmp_path / name, **settings) for name in ("together", "in turn"))
     days = [("--from", day, "--to", day) for day in ("2026-03-01", "2026-03-02")]
     for process in [together.start(*day) for day in days]:
         assert_succeeds(process)

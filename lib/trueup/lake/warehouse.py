@@ -46,7 +46,9 @@ class Warehouse:
         """One commit that replaces the rows matching a predicate or, with none, appends."""
         rows = rows.withMetadata(contract.names[0], {_VERSION_KEY: FORMAT_VERSION})
         save = self._save_to_folder if self._folder else self._save_to_catalog
-        options = {"userMetadata": note} if note else {}
+        # The option would hide the user's own text for commits.
+        users_note = self._spark.conf.get("spark.databricks.delta.commitInfo.userMetadata", None) or ""
+        options = {"userMetadata": f"{users_note} {note}".lstrip()} if note else {}
         self._commit(contract.table, lambda: save(contract, rows, replacing, options))
 
     def delete(self, table: str, where: str) -> None:

@@ -37,7 +37,7 @@ class DayIndex:
         if known and wanted.first in known.covered and wanted.last in known.covered:
             return known
         rows, by_day = snapshot.rows.where(in_days(wanted)), {}
-        if known and wanted.meets(known.covered):
+        if known and wanted.touches(known.covered):
             rows, by_day = rows.where(f"NOT ({in_days(known.covered)})"), dict(known.by_day)
             wanted = DayRange(min(wanted.first, known.covered.first), max(wanted.last, known.covered.last))
         found = rows.groupBy("event_date").agg(*map(F.min, stamps), F.count("*")).collect()
@@ -51,9 +51,10 @@ class DayIndex:
 
     @classmethod
     def _noted(cls, snapshot: Snapshot) -> Self | None:
-        if not snapshot.note.startswith(_PREFIX):
+        _, is_noted, index = snapshot.note.rpartition(_PREFIX)
+        if not is_noted:
             return None
-        version, first, last, days = json.loads(snapshot.note.removeprefix(_PREFIX))
+        version, first, last, days = json.loads(index)
         by_day = {date.fromisoformat(day): entry for day, entry in days.items()}
         covered = DayRange(date.fromisoformat(first), date.fromisoformat(last))
         return cls(version, covered, by_day) if version == snapshot.version else None

@@ -3,13 +3,20 @@
 from pyspark.sql import functions as F
 
 from trueup.checks.figures import Check
+from trueup.config import Config
 from trueup.days import DayRange
 from trueup.steps.context import Job
 from trueup.steps.day_index import DayIndex
 from trueup.steps.publish import enforce
+from trueup.steps.window import DayStamp
 
 LABEL_STAMPS = ["label_hash", "carried_hash"]
 _CHECK = "days labelled with other settings"
+
+
+def index_entry(config: Config, stamp: DayStamp) -> tuple[int, int, int]:
+    """A labelled day's `LABEL_STAMPS`, and its rows."""
+    return config.label_hash, stamp.carried_hash, stamp.rows
 
 
 def check_other_days(job: Job, index: DayIndex) -> None:

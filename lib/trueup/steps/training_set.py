@@ -10,7 +10,7 @@ from trueup.steps.context import Job
 from trueup.steps.day_index import DayIndex
 from trueup.steps.fits import load_fit, with_fit_columns
 from trueup.steps.labelling import Fit, labelled, range_rows
-from trueup.steps.mixing import LABEL_STAMPS, check_other_days
+from trueup.steps.mixing import LABEL_STAMPS, check_other_days, index_entry
 from trueup.steps.publish import approve, measure_table
 from trueup.steps.window import Window
 
@@ -37,7 +37,7 @@ def run(job: Job, window: Window) -> None:
     approved = approve(job, "training_set", rows, replacing, figures, checks)
 
     job.report(f"writing {figures.total('rows'):,} rows")
-    written = {day: (config.label_hash, window.stamps[day].carried_hash, count) for day, count in days.items()}
+    written = {day: index_entry(config, window.stamps[day]) for day in days}
     approved.commit(index.note(window.replaces, written))
     job.record.rows_written = figures.total("rows")
     job.record.details = _weight_health(figures)

@@ -1,7 +1,7 @@
 """The published days that a fit reads, pinned to one version of `impressions`."""
 
 from collections.abc import Iterable
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, fields
 from datetime import date, timedelta
 from typing import Self
 
@@ -18,7 +18,6 @@ from trueup.steps.day_index import ALL_DAYS, DayIndex
 
 # Raise this when a formula changes, so that stored counts and fits are made again.
 _METHOD_VERSION = 1
-STAMP_COLUMNS = ["ingest_hash", "carried_hash", "content_hash"]
 
 
 @dataclass(frozen=True)
@@ -29,6 +28,9 @@ class DayStamp:
     carried_hash: int
     content_hash: int
     rows: int
+
+
+STAMP_COLUMNS = [field.name for field in fields(DayStamp) if field.name != "rows"]
 
 
 @dataclass(frozen=True)

@@ -99,6 +99,8 @@ def _edges(watch_counts: DataFrame, buckets: int) -> list[float]:
 
 
 def _bucket_of(duration: Column, edges: Sequence[float]) -> Column:
+    """Both are in seconds, or both in ticks."""
+
     def search(low: int, high: int) -> Column:
         if low == high:
             return F.lit(low + 1)

@@ -1,11 +1,10 @@
 """Each fit in one call, straight from impressions. The pipeline takes the same steps, and stores the daily counts."""
 
 from collections import Counter
-from collections.abc import Collection
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Collection, Sequence
 from datetime import date
 
-from pyspark.sql import DataFrame
+from pyspark.sql import Column, DataFrame, Row
 from pyspark.sql import functions as F
 
 from trueup.config import Duration, Frequency, Position, validated
@@ -23,8 +22,8 @@ from trueup.transforms.interventions.collect import count_across_days, summed
 from trueup.transforms.interventions.daily import daily_position_counts
 
 _FLAGS = ["clicked", "randomized"]
-_EVIDENCE = ["randomized", "original_position", "context", "ranker_version"]
-_OPTIONAL = ["position", "context", "ranker_version", "original_position", "watch_seconds", "duration_seconds"]
+_NUMBERS = ["position", "original_position", "watch_seconds", "duration_seconds"]
+_TEXTS = ["context", "ranker_version"]
 
 
 def fit_propensities(impressions: DataFrame, method: str = "auto") -> DataFrame:
@@ -32,10 +31,12 @@ def fit_propensities(impressions: DataFrame, method: str = "auto") -> DataFrame:
     if method in ("given", "none"):
         raise UsageError(f"`{method}` fits nothing. Pass your own curve to `with_propensities`, or leave it out.")
     settings = validated(Position, {"method": method})
-    _require(impressions, ["position"])
-    with ThreadPoolExecutor() as pool:
-        counting = pool.submit(_rows_by_day, impressions)
-        filled, rows_by_day = [name for name in _EVIDENCE if _is_filled(impressions, name)], counting.result()
+    counts, rows_by_day = _counts_by_segment_and_day(impressions), Counter[date]()
+    for each in counts:
+        rows_by_day[each.event_date] += each.rows
+    filled = _filled(counts, ["position"])
+    # Counting text costs far more than finding its first value.
+    filled |= {name for name in _TEXTS if not impressions.where(f"{name} IS NOT NULL").isEmpty()}
     rows = estimated_rows(curve_fitter(impressions, rows_by_day, settings, filled).fit(), max(rows_by_day))
     return small_frame(impressions.sparkSession, rows, contract("propensities").schema(list(rows)))
 
@@ -63,21 +64,28 @@ def fit_item_frequencies(impressions: DataFrame, half_life_days: float | None = 
     return item_frequencies(counts, positives_by_day(counts), settings.half_life_days)
 
 
-def _require(impressions: DataFrame, needed: list[str]) -> None:
-    if not {"event_date", "segment", *_FLAGS, *_OPTIONAL} <= set(impressions.columns):
+def _counts(impressions: DataFrame) -> list[Column]:
+    """For each number and flag, the rows that have it."""
+    if not {"event_date", "segment", *_FLAGS, *_NUMBERS, *_TEXTS} <= set(impressions.columns):
         raise UsageError("A fit takes the `impressions` that `prepare` returns, or rows of trueup's tables.")
-    if empty := next((name for name in ["clicked", *needed] if not _is_filled(impressions, name)), None):
+    return [*(F.count(name).alias(name) for name in _NUMBERS), *(F.count_if(name).alias(name) for name in _FLAGS)]
+
+
+def _filled(counts: Sequence[Row], needed: list[str]) -> set[str]:
+    filled = {name for name in [*_NUMBERS, *_FLAGS] if any(each[name] for each in counts)}
+    if empty := next((name for name in ["clicked", *needed] if name not in filled), None):
         raise Refusal(f"No impression has `{empty}`, which this fit needs. Check the `columns` given to `prepare`.")
+    return filled
 
 
-def _is_filled(impressions: DataFrame, name: str) -> bool:
-    """Reads no further than the first row that has it."""
-    return not impressions.where(name if name in _FLAGS else f"{name} IS NOT NULL").isEmpty()
+def _require(impressions: DataFrame, needed: list[str]) -> None:
+    _filled(impressions.agg(*_counts(impressions)).collect(), needed)
 
 
-def _rows_by_day(impressions: DataFrame) -> dict[date, int]:
-    days = impressions.groupBy("segment", "event_date").count()
-    segments = days.groupBy("segment").agg(F.collect_list(F.struct("event_date", "count"))).head(MAX_SEGMENTS + 1)
+def _counts_by_segment_and_day(impressions: DataFrame) -> list[Row]:
+    counts = _counts(impressions)
+    days = impressions.groupBy("segment", "event_date").agg(F.count("*").alias("rows"), *counts)
+    segments = days.groupBy("segment").agg(F.collect_list(F.struct("*"))).head(MAX_SEGMENTS + 1)
     if len(segments) > MAX_SEGMENTS:
         raise Refusal(f"There are over {MAX_SEGMENTS:,} segments. Map `segment` to something coarse.")
-    return sum((Counter(dict(counts)) for _, counts in segments), Counter[date]())
+    return [day for _, own in segments for day in own]
