@@ -26,7 +26,7 @@ from trueup.steps.context import Accounting, Job
 from trueup.steps.ingest_plan import Plan
 from trueup.steps.profiles import approve_profiles, trailing_profiles
 from trueup.steps.publish import Approved, approve, commit_together, enforce, measure_table
-from trueup.steps.window import STAMP_COLUMNS, DayStamp, Published
+from trueup.steps.window import DayStamp, Published
 from trueup.transforms.duplicates import impression_key
 from trueup.transforms.mapping import IS_BOT, POSITION_IS_ZERO, RAW, REASONS
 
@@ -81,7 +81,9 @@ def ingest(job: Job, plan: Plan, published: Published) -> None:
         for day, content in found.contents.items()
     }
     stamps = {
-        name: per_day({day: written[day][n] for day in written}, "bigint") for n, name in enumerate(STAMP_COLUMNS)
+        "ingest_hash": F.lit(config.ingest_hash).cast("bigint"),
+        "carried_hash": F.lit(config.carried_hash).cast("bigint"),
+        "content_hash": per_day(found.contents, "bigint"),
     }
     rows, counts = found.cleaned.impressions.withColumns(stamps), found.counts
     impressions = approve(job, "impressions", rows, on_days(plan.days), found.figures, [_balance_check(counts)])

@@ -22,10 +22,12 @@ def index_entry(config: Config, stamp: DayStamp) -> tuple[int, int, int]:
 def check_other_days(job: Job, index: DayIndex) -> None:
     """Refuses a run that would leave a mix. Once one has been forced, later runs note it."""
     config, is_first = job.run.config, sum(record.job == job.record.job for record in job.run.records) == 1
+    if not is_first:
+        return
     others = {day: stamps for day, stamps in sorted(index.by_day.items()) if not job.run.covers(day)}
     foreign = [day for day, (labels, _, _) in others.items() if labels != config.label_hash]
     stale = [day for day, (*stamps, _) in others.items() if stamps != [config.label_hash, config.carried_hash]]
-    if not (stale and is_first):
+    if not stale:
         return
     advice = f"Rebuild {DayRange(stale[0], stale[-1])} in the same run as this range, or use a new warehouse."
     if foreign and not _mix_was_forced(job):

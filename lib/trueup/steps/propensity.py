@@ -98,8 +98,9 @@ def _window_counts(job: Job, window: Window) -> pd.DataFrame:
 
 def _totals_alone(rows: DataFrame) -> DataFrame:
     """A given curve needs no flows."""
-    kinds = {"fold": "int", "other_position": "int", "clicks": "bigint"}
-    return position_totals(rows).withColumns({name: F.lit(None).cast(kind) for name, kind in kinds.items()})
+    totals, rules = position_totals(rows), contract("daily_position_counts").columns
+    absent = [rule for rule in rules if not rule.required and rule.name not in totals.columns]
+    return totals.withColumns({rule.name: F.lit(None).cast(rule.type) for rule in absent})
 
 
 def _summed_days(
