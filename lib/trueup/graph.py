@@ -6,19 +6,40 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Job:
+    """A job writes its `side_tables` before its `table`."""
+
     name: str
     purpose: str
     table: str
     after: tuple[str, ...] = ()
+    side_tables: tuple[str, ...] = ()
 
 
 JOBS = {
     job.name: job
     for job in (
-        Job("ingest", "Clean the logs into impressions and quarantine", "impressions"),
-        Job("propensity", "Fit the position curves", "propensities", ("ingest",)),
-        Job("duration", "Fit the duration buckets and their watch times", "duration_buckets", ("ingest",)),
-        Job("frequency", "Count each item's impressions and positives", "item_frequencies", ("ingest",)),
+        Job(
+            "ingest",
+            "Clean the logs into impressions and quarantine",
+            "impressions",
+            (),
+            ("daily_profiles", "quarantine"),
+        ),
+        Job("propensity", "Fit the position curves", "propensities", ("ingest",), ("daily_position_counts",)),
+        Job(
+            "duration",
+            "Fit the duration buckets and their watch times",
+            "duration_buckets",
+            ("ingest",),
+            ("daily_watch_counts",),
+        ),
+        Job(
+            "frequency",
+            "Count each item's impressions and positives",
+            "item_frequencies",
+            ("ingest",),
+            ("daily_item_counts",),
+        ),
         Job("training-set", "Attach the labels and weights", "training_set", ("propensity", "duration", "frequency")),
         Job("interests", "Find each user's mix of genres", "user_interests", ("propensity",)),
     )

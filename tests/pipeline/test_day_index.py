@@ -8,18 +8,23 @@ import reference
 from project import assert_same_rows
 from trueup.days import DayRange
 from trueup.frames import small_frame
-from trueup.lake.delta import Snapshot
+from trueup.lake.delta import Commit, Snapshot
 from trueup.steps.day_index import DayIndex
 
 LAST_DAY = ["--from", "2026-03-03", "--to", "2026-03-03"]
 
 
-@pytest.mark.parametrize("position", [{"method": "harvest"}, {"method": "given", "curve": [1, 0.6, 0.5, 0.4]}])
-def test_a_daily_run_opens_no_earlier_days_rows(project, position):
+@pytest.mark.parametrize(
+    ("position", "is_maintained"),
+    [({"method": "harvest"}, False), ({"method": "given", "curve": [1, 0.6, 0.5, 0.4]}, True)],
+)
+def test_a_daily_run_opens_no_earlier_days_rows(project, position, is_maintained):
     # With versions, evidence as thin as this log's would have the window searched for a rollout.
     columns = {name: logged for name, logged in reference.COLUMNS.items() if name != "ranker_version"}
     project.write_days(reference.SHARED_LOG).configure(columns, {"date_partition": "dt"}, position=position)
     project.run("run", "--from", "2026-03-01", "--to", "2026-03-02")
+    if is_maintained:
+        project.run("maintain")
     hidden = [file for table in ("impressions", "training_set") for file in project.warehouse.glob(f"{table}/*/part-*")]
     assert hidden
     for file in hidden:
@@ -40,7 +45,7 @@ def test_a_users_own_commit_text_is_kept(spark, copy):
         spark.conf.unset(setting)
     note = next(iter(DeltaTable(copy.warehouse / "impressions").history(1)))["userMetadata"]
     assert note.startswith("nightly audit ")
-    assert len(DayIndex.read(Snapshot(None, 1, note), []).by_day) == 3
+    assert len(DayIndex.read(Snapshot(None, 1, Commit(1, note)), []).by_day) == 3
 
 
 def test_days_that_a_user_deleted_are_made_again(finished, copy):
@@ -55,7 +60,7 @@ def test_days_that_a_user_deleted_are_made_again(finished, copy):
 def test_the_index_agrees_with_the_rows_through_any_history(spark):
     """Some commits are another writer's, with no note, and some come between a run's read and its write."""
     rng, days = np.random.default_rng(0), [date(2026, 3, 1) + timedelta(n) for n in range(10)]
-    table, version, note = {}, 0, ""
+    table, version, last_change = {}, 0, Commit(0, "")
 
     def changed(among):
         replaced = {day for day in among if rng.random() < 0.5}
@@ -67,7 +72,7 @@ def test_the_index_agrees_with_the_rows_through_any_history(spark):
         columns = {"event_date": [day for day, _ in rows], "stamp": [stamp for _, stamp in rows]}
         frame = small_frame(spark, columns, "event_date date, stamp bigint")
         wanted = DayRange(*sorted(rng.choice(days, 2)))
-        index = DayIndex.read(Snapshot(frame, version, note), ["stamp"], wanted)
+        index = DayIndex.read(Snapshot(frame, version, last_change), ["stamp"], wanted)
         assert wanted.first in index.covered
         assert wanted.last in index.covered
         known = {day: list(entry) for day, entry in index.by_day.items()}
@@ -76,4 +81,6 @@ def test_the_index_agrees_with_the_rows_through_any_history(spark):
         if rng.random() < 0.2:
             table, version = changed(days)[2], version + 1
         replaced, written, table = changed(day for day in days if day in wanted)
-        version, note = version + 1, index.note(replaced, written) if rng.random() < 0.8 else "a user's own note"
+        last_change = Commit(version + 1, index.note(replaced, written) if rng.random() < 0.8 else "a user's own note")
+        compactions = int(rng.choice([0, 0, 1, 3]))
+        version = last_change.version + compactions

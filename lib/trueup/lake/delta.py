@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from pyspark.errors import AnalysisException
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame, Row, SparkSession
 
 _NO_TABLE = {
     "DELTA_MISSING_DELTA_TABLE",
@@ -16,23 +16,47 @@ _NO_TABLE = {
     "SCHEMA_NOT_FOUND",
     "TABLE_OR_VIEW_NOT_FOUND",
 }
+_KEEPS_THE_ROWS = {"OPTIMIZE", "VACUUM START", "VACUUM END"}
+_COMMITS_SEARCHED = 30
 
 
 @dataclass(frozen=True)
-class Snapshot:
-    """`note` is the user metadata of the version's commit."""
+class Commit:
+    """`note` is its user metadata."""
 
-    rows: DataFrame
     version: int
     note: str
 
 
-def latest_commit(spark: SparkSession, table_identifier: str) -> tuple[int | None, str]:
-    """The version and its note. The version is None where there is no such Delta table."""
+@dataclass(frozen=True)
+class Snapshot:
+    """No commit between `last_change` and `version` changed a row."""
+
+    rows: DataFrame
+    version: int
+    last_change: Commit
+
+
+def latest_version(spark: SparkSession, table_identifier: str) -> int | None:
+    """None where there is no such Delta table."""
+    return next((commit.version for commit in _history(spark, table_identifier, 1)), None)
+
+
+def latest_change(spark: SparkSession, table_identifier: str) -> tuple[int, Commit] | None:
+    """The latest version, and the commit that last changed its rows or, if that is long ago, a later one."""
+    history = _history(spark, table_identifier, 1)
+    if not history:
+        return None
+    if history[0].operation in _KEEPS_THE_ROWS:
+        history = _history(spark, table_identifier, _COMMITS_SEARCHED)
+    change = next((commit for commit in history if commit.operation not in _KEEPS_THE_ROWS), history[0])
+    return history[0].version, Commit(change.version, change.userMetadata or "")
+
+
+def _history(spark: SparkSession, table_identifier: str, commits: int) -> list[Row]:
     try:
-        history = spark.sql(f"DESCRIBE HISTORY {table_identifier} LIMIT 1").collect()
+        return spark.sql(f"DESCRIBE HISTORY {table_identifier} LIMIT {commits}").collect()
     except AnalysisException as error:
         if error.getCondition() in _NO_TABLE:
-            return None, ""
+            return []
         raise
-    return (history[0].version, history[0].userMetadata or "") if history else (None, "")

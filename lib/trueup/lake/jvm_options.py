@@ -38,6 +38,8 @@ JAVA_OPTIONS = " ".join(
         # Memory that is used again costs less than fresh memory, so the young generation is kept small.
         "-XX:+UseParallelGC -XX:NewRatio=7",
         *["-XX:+UseTransparentHugePages"] * (sys.platform == "linux"),
+        # Spark's classes have a million names, and this table grows too late to hold them.
+        "-XX:+UnlockExperimentalVMOptions -XX:SymbolTableSize=1048576",
         # The JVM's warnings would otherwise mix with `--json`.
         "-Xlog:disable -Xlog:all=warning:stderr",
         PORTABLE_OPTIONS,

@@ -51,6 +51,8 @@ DEFAULTS = {
     "spark.sql.constraintPropagation.enabled": "false",
     # The first level holds 65,536 keys. With more, each row is looked up twice.
     "spark.sql.codegen.aggregate.map.twolevel.enabled": "false",
+    # Pages of the default size, up to 64 MB, are mostly empty, and the collector copies them.
+    "spark.buffer.pageSize": "4m",
     # Recording each Column's call site costs several round trips to the JVM.
     "spark.python.sql.dataFrameDebugging.enabled": "false",
     "spark.executor.defaultJavaOptions": PORTABLE_OPTIONS,

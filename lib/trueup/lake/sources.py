@@ -14,7 +14,7 @@ from trueup.errors import UsageError
 from trueup.frames import MALFORMED_LINE, SOURCE_FILE, quoted, union
 from trueup.hashing import fingerprint
 from trueup.lake.csv_files import read_csv
-from trueup.lake.delta import latest_commit
+from trueup.lake.delta import latest_version
 from trueup.lake.failures import SPARK_FAILURES, causes_of, naming_unreadable_input, unreadable
 from trueup.lake.files import Listing, as_glob, list_files, without_escapes
 
@@ -53,14 +53,14 @@ def read_source(
 def _read_table(spark: SparkSession, source: Source) -> SourceRows:
     reader, name = spark.read.options(**source.options), source.location
     _ = reader.table(name).schema  # Fails on anything but a table's name, before that name goes into SQL.
-    version, _ = latest_commit(spark, name)
+    version = latest_version(spark, name)
     return SourceRows(_with_origin(_pinned(reader, source, version).table(name), name), version)
 
 
 def _read_path(spark: SparkSession, source: Source, narrow: Narrow | None, sample_rows: int | None) -> SourceRows:
     path = source.location
     if source.format in (None, "delta"):
-        version, _ = latest_commit(spark, f"delta.{quoted(without_escapes(path))}")
+        version = latest_version(spark, f"delta.{quoted(without_escapes(path))}")
         if version is not None or source.format:
             reader = _pinned(spark.read.format("delta").options(**source.options), source, version)
             return SourceRows(_with_origin(reader.load(without_escapes(path)), path), version)

@@ -1,6 +1,7 @@
 """The Delta tables that trueup keeps, in a folder or in a catalog."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from urllib.parse import unquote
 
@@ -13,7 +14,8 @@ from trueup.contracts import FORMAT_VERSION, Contract
 from trueup.errors import UsageError
 from trueup.frames import quoted
 from trueup.lake.commits import T, commit, table_lock
-from trueup.lake.delta import Snapshot, latest_commit
+from trueup.lake.delta import Snapshot, latest_change
+from trueup.lake.failures import SPARK_FAILURES
 
 _TABLE_PROPERTIES = {
     # Every read is by partition, and column statistics slow each write.
@@ -32,15 +34,22 @@ class Warehouse:
         self._schema = config.catalog and ".".join(map(quoted, config.catalog.split(".")))
 
     def read(self, table: str) -> Snapshot | None:
-        version, note = latest_commit(self._spark, self._identifier(table))
-        if version is None:
+        latest = latest_change(self._spark, self._identifier(table))
+        if latest is None:
             return None
+        version, last_change = latest
         reader = self._spark.read.format("delta").option("versionAsOf", version)
         rows = reader.load(f"{self._folder}/{table}") if self._folder else reader.table(self._identifier(table))
         if (found := max(field.metadata.get(_VERSION_KEY, 0) for field in rows.schema)) != FORMAT_VERSION:
             cause = f"has format version {found}. Upgrade trueup" if found else "is not trueup's. Use another warehouse"
             raise UsageError(f"The table {self._identifier(table)} {cause}.")
-        return Snapshot(rows, version, note)
+        return Snapshot(rows, version, last_change)
+
+    def preload(self, table: str) -> None:
+        """Has Delta replay the table's log, which it keeps for the reads and the write that follow."""
+        # Those report any fault themselves.
+        with suppress(*SPARK_FAILURES):
+            self._spark.sql(f"DESCRIBE DETAIL {self._identifier(table)}").collect()
 
     def write(self, contract: Contract, rows: DataFrame, replacing: str | None, note: str | None = None) -> None:
         """One commit that replaces the rows matching a predicate or, with none, appends."""

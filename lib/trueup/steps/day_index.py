@@ -1,6 +1,6 @@
 """A table's stamps and row count for each day, found without reading its rows.
 
-Each commit carries the index that holds once it lands, so the two cannot part. After any other commit, such as a
+Each commit carries the index that holds once it lands, so the two cannot part. After any other change, such as a
 user's DELETE or another run's write that came in between, the index is made again from the rows.
 """
 
@@ -51,10 +51,10 @@ class DayIndex:
 
     @classmethod
     def _noted(cls, snapshot: Snapshot) -> Self | None:
-        _, is_noted, index = snapshot.note.rpartition(_PREFIX)
+        _, is_noted, index = snapshot.last_change.note.rpartition(_PREFIX)
         if not is_noted:
             return None
         version, first, last, days = json.loads(index)
         by_day = {date.fromisoformat(day): entry for day, entry in days.items()}
         covered = DayRange(date.fromisoformat(first), date.fromisoformat(last))
-        return cls(version, covered, by_day) if version == snapshot.version else None
+        return cls(snapshot.version, covered, by_day) if version == snapshot.last_change.version else None

@@ -1,8 +1,7 @@
 """The `ingest` job: logs to `impressions` and `quarantine`."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from dataclasses import astuple, dataclass
 from datetime import date
 
@@ -19,7 +18,6 @@ from trueup.checks.ingest import (
     quarantine_checks,
     shared_requests_check,
 )
-from trueup.config import Config
 from trueup.frames import SOURCE_FILE, on_days, per_day
 from trueup.steps.cleaning import Cleaned, clean, content_hash, content_measures, with_row_hashes
 from trueup.steps.context import Accounting, Job
@@ -71,11 +69,8 @@ def examine(job: Job, plan: Plan) -> Examined:
 
 
 def ingest(job: Job, plan: Plan, published: Published) -> None:
-    # The first read of a Delta table is mostly waiting, which passes while the logs are checked.
-    with ThreadPoolExecutor() as pool:
-        earlier = pool.submit(trailing_profiles, job, plan.days)
-        config, found = job.run.config, examine(job, plan)
-    enforce(job, "impressions", [*found.checks, *_comparisons(config, plan, published, found, earlier.result())])
+    config, found = job.run.config, examine(job, plan)
+    enforce(job, "impressions", [*found.checks, *_comparisons(job, plan, published, found)])
     written = {
         day: astuple(DayStamp(config.ingest_hash, config.carried_hash, content, found.profiles[day].rows))
         for day, content in found.contents.items()
@@ -97,16 +92,15 @@ def ingest(job: Job, plan: Plan, published: Published) -> None:
     job.record.rows_written = counts.rows_kept
 
 
-def _comparisons(
-    config: Config, plan: Plan, published: Published, found: Examined, earlier: Mapping[date, Profile]
-) -> Iterator[Check]:
+def _comparisons(job: Job, plan: Plan, published: Published, found: Examined) -> Iterator[Check]:
+    config = job.run.config
     replaced = {day: stamp for day, stamp in published.stamps.items() if day in plan.days}
     kept = {day: profile.rows for day, profile in found.profiles.items()}
     yield from shrink_check(kept, {day: stamp.rows for day, stamp in replaced.items()}, config)
     # A day that is published as it is has been judged, or forced, already.
     unchanged = {day for day, stamp in replaced.items() if stamp.content_hash == found.contents.get(day)}
     if new := {day: profile for day, profile in found.profiles.items() if day not in unchanged}:
-        yield from day_checks(new, earlier, config)
+        yield from day_checks(new, trailing_profiles(job, plan.days), config)
 
 
 def _count_suspects(suspects: DataFrame) -> list[int]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 
 from trueup.config import Config
 from trueup.contracts import contract
@@ -12,6 +13,10 @@ from trueup.transforms.clickbait import with_watch_weights
 from trueup.transforms.duration import with_duration_labels, without_duration_labels
 from trueup.transforms.frequency import with_frequencies
 from trueup.transforms.propensity import with_position_feature, with_propensities, without_propensities
+
+# Spark fuses a query's steps into one loop for rows of up to `spark.sql.codegen.maxFields`.
+_MOST_FUSED_COLUMNS = 100
+_PACKED = "_trueup_packed"
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,16 @@ def with_gain(rows: DataFrame, propensities: DataFrame | None, config: Config) -
 
 
 def labelled(rows: DataFrame, fit: Fit, config: Config) -> DataFrame:
+    own = contract("impressions").names
+    others = [quoted(name) for name in rows.columns if name not in own]
+    if len(others) + len(contract("training_set").names) <= _MOST_FUSED_COLUMNS:
+        return _with_labels(rows, fit, config)
+    # Each step would copy these columns one by one, and copies a struct as one block.
+    packed = rows.select(*own, F.struct(*others).alias(_PACKED))
+    return _with_labels(packed, fit, config).select("*", f"{_PACKED}.*").drop(_PACKED)
+
+
+def _with_labels(rows: DataFrame, fit: Fit, config: Config) -> DataFrame:
     if fit.buckets is None:
         rows = without_duration_labels(rows)
     else:

@@ -9,7 +9,7 @@ from itertools import repeat
 from trueup.config import Config
 from trueup.days import DayRange
 from trueup.errors import Refusal, TrueupError, UnreadableFile, UsageError
-from trueup.graph import stages
+from trueup.graph import JOBS, stages
 from trueup.lake.failures import naming_unreadable_input
 from trueup.steps import duration, frequency, interests, propensity, training_set
 from trueup.steps.context import Job, JobRecord, Run
@@ -35,7 +35,7 @@ _SKIP_REASONS: dict[str, Callable[[Config], str | None]] = {
 
 def run_jobs(run: Run, names: Collection[str]) -> None:
     """Raises the first job's error, after the jobs beside it have ended and all are recorded."""
-    with _recording(run):
+    with _recording(run), _preloading(run, names):
         for window in _ingested_windows(run, redo_range="ingest" in names):
             for stage in stages(set(names) - {"ingest"}):
                 jobs = [_start(run, JobRecord(name, window.day_range, window.fit_id)) for name in stage]
@@ -57,6 +57,18 @@ def run_alone(run: Run, name: str, body: Callable[[Job, Window], None]) -> None:
 def run_maintenance(run: Run) -> None:
     with _recording(run), _recorded(job := _start(run, JobRecord("maintain"))):
         maintain(job)
+
+
+@contextmanager
+def _preloading(run: Run, names: Collection[str]) -> Iterator[None]:
+    """A run's first steps leave cores idle, in which the tables that it will write can be opened."""
+    tables = [table for job in JOBS.values() if job.name in names for table in (*job.side_tables, job.table)]
+    pool = ThreadPoolExecutor(max_workers=1)
+    pool.map(run.warehouse.preload, tables)
+    try:
+        yield
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 @contextmanager

@@ -63,7 +63,7 @@ def row_hash(rows: DataFrame, names: Sequence[str]) -> Column:
     kinds = dict(rows.dtypes)
     # Spark cannot hash a map, and skips nulls, so that a value could move between columns unseen.
     columns = [F.to_json(quoted(name)) if "map<" in kinds[name] else F.col(quoted(name)) for name in names]
-    return F.xxhash64(*columns, *(column.isNull() for column in columns))
+    return F.xxhash64(*columns, *(F.when(column.isNull(), place) for place, column in enumerate(columns)))
 
 
 def _list_hash() -> Column:

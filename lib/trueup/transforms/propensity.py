@@ -35,9 +35,13 @@ def with_top_slot_as_serving_value(rows: DataFrame, top: int) -> DataFrame:
 
 def request_hash(purpose: str) -> Column:
     """One value for the rows of a request. `purpose` keeps different samples independent."""
+    own_row = F.xxhash64(F.lit(purpose), "timestamp", "context", "item_id", "position")
+    return known_request_hash(purpose).otherwise(own_row)
+
+
+def known_request_hash(purpose: str) -> Column:
+    """Null for a row with neither id, whose request cannot be told."""
     salt = F.lit(purpose)
-    return (
-        F.when(F.col("request_id").isNotNull(), F.xxhash64(salt, "request_id"))
-        .when(F.col("user_id").isNotNull(), F.xxhash64(salt, "user_id", "timestamp"))
-        .otherwise(F.xxhash64(salt, "timestamp", "context", "item_id", "position"))
+    return F.when(F.col("request_id").isNotNull(), F.xxhash64(salt, "request_id")).when(
+        F.col("user_id").isNotNull(), F.xxhash64(salt, "user_id", "timestamp")
     )

@@ -9,7 +9,7 @@ from pyspark.sql import functions as F
 from trueup.frames import per_day, union
 from trueup.limits import MAX_BROADCAST_ROWS
 from trueup.transforms.interventions.flows import count_flows, fold_of, harvestable, in_units
-from trueup.transforms.propensity import request_hash
+from trueup.transforms.propensity import known_request_hash, request_hash
 
 _SAMPLED_ROWS_PER_DAY = 50_000
 _KEYS = ["event_date", "segment", "fold"]
@@ -85,7 +85,7 @@ def _swap_strata(impressions: DataFrame) -> DataFrame:
 def _list_shapes(impressions: DataFrame, rows_by_day: Mapping[date, int]) -> DataFrame:
     """A sample of the lists with a click and two rows or more, counted by their last position."""
     keep_one_in = per_day({day: 1 + rows // _SAMPLED_ROWS_PER_DAY for day, rows in rows_by_day.items()}, "bigint")
-    sample = impressions.withColumn("list", request_hash("shapes")).where(F.pmod("list", keep_one_in) == 0)
+    sample = impressions.withColumn("list", known_request_hash("shapes")).where(F.pmod("list", keep_one_in) == 0)
     lists = sample.groupBy("event_date", "segment", "list").agg(
         F.count("*").alias("rows"),
         F.count_if("clicked").alias("clicks"),
