@@ -49,6 +49,11 @@ def floor(folder, mode, first, last):
     return seconds(folder, HERE / "floor.py", mode, "warehouse", *days(first, last))
 
 
+def unchecked(folder, first, last):
+    configure(folder, warehouse="unchecked")
+    return seconds(folder, HERE / "unchecked.py", *days(first, last))
+
+
 def days(first, last):
     return FIRST_DAY + timedelta(first), FIRST_DAY + timedelta(last)
 

@@ -4,11 +4,16 @@ python tests/benchmarks/speed.py SCRATCH [--days 28] [--rows-per-day 1000000]
 """
 
 import argparse
+import os
+import shutil
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 from harness import print_header, print_row
-from processes import baseline, day_options, floor, make_logs, trueup
+from processes import baseline, day_options, floor, make_logs, trueup, unchecked
+
+DAILY_TURNS = 3
 
 
 def main():
@@ -25,10 +30,13 @@ def main():
     trueup(folder, "jars")
     baseline(folder, "copy", -1, -1)
 
-    ranges = (0, next_day - 1), (next_day, next_day)
+    backfill, daily = (0, next_day - 1), (next_day, next_day)
     print_header("Way", f"Backfill of {given.days} days", "One more day")
+    whole = trueup(folder, "run", *day_options(*backfill))
+    full, short = daily_runs(folder, next_day)
+    print_row("trueup", f"{whole:.0f} s", full)
+    print_row("trueup, with a 2-day window", "", short)
     ways = {
-        "trueup": lambda *days: trueup(folder, "run", *day_options(*days)),
         **{mode: partial(baseline, folder, mode) for mode in ("pipeline", "copy")},
         **{
             f"{mode}, with trueup's settings": partial(baseline, folder, mode, is_tuned=True)
@@ -37,12 +45,25 @@ def main():
         **{f"floor: {mode}": partial(floor, folder, mode) for mode in ("store", "scan")},
     }
     for name, way in ways.items():
-        print_row(name, *(f"{way(*each):.0f} s" for each in ranges))
-        if name == "trueup":
-            # Straight after the full window, since a machine's speed drifts.
-            for day in (next_day - 1, next_day):
-                short = trueup(folder, "run", *day_options(day, day), warehouse="short", window_days=2)
-            print_row("trueup, with a 2-day window", "", f"{short:.0f} s")
+        print_row(name, *(f"{way(*each):.0f} s" for each in (backfill, daily)))
+        if name == "pipeline":
+            # Next to the baseline, since a machine's speed drifts.
+            print_row("trueup's steps, unchecked", f"{unchecked(folder, *backfill):.0f} s", "")
+
+
+def daily_runs(folder, day):
+    """Times for the full window and a 2-day one. They differ by less than the noise, so each has several turns."""
+    windows = {"warehouse": {}, "short": {"window_days": 2}}
+    trueup(folder, "run", *day_options(day - 1, day - 1), warehouse="short", **windows["short"])
+    times = {name: [] for name in windows}
+    for name in windows:
+        (folder / name).rename(folder / f"{name}-before")
+    for _ in range(DAILY_TURNS):
+        for name, settings in windows.items():
+            shutil.rmtree(folder / name, ignore_errors=True)
+            shutil.copytree(folder / f"{name}-before", folder / name, copy_function=os.link)
+            times[name].append(trueup(folder, "run", *day_options(day, day), warehouse=name, **settings))
+    return [f"{median(each):.0f} s ({min(each):.0f} to {max(each):.0f})" for each in times.values()]
 
 
 if __name__ == "__main__":

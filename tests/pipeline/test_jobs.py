@@ -1,10 +1,11 @@
 import json
 import shutil
 
+import pandas as pd
 import pytest
 
 import reference
-from project import ROOT, assert_same_rows, assert_succeeds
+from project import ROOT, Project, assert_same_rows, assert_succeeds
 from trueup.graph import JOBS
 
 LOG = reference.SHARED_LOG
@@ -82,3 +83,21 @@ def test_a_job_through_spark_submit_gives_the_same_fit(finished, copy):
     assert_succeeds(submitted)
     assert json.loads(submitted.log.read_text().splitlines()[-1])["status"] == "succeeded"
     assert_same_rows(copy, finished, "item_frequencies")
+
+
+def test_many_kept_columns_arrive_unchanged_and_change_no_label(finished, tmp_path):
+    ids = LOG.request.str[1:].astype(int) * 10 + LOG["rank"]
+    kept = {f"f{n}": (ids + n).where(ids % 7 != n % 7) for n in range(80)}
+    kept |= {"a.b`c": LOG.request, "Tags": [[number, 0] for number in ids]}
+    log = pd.concat([LOG.reset_index(drop=True), pd.DataFrame({name: list(kept[name]) for name in kept})], axis=1)
+    project = Project(tmp_path).write_days(log).configure(reference.COLUMNS, {"date_partition": "dt", "keep": [*kept]})
+    project.run()
+    key = ["request_id", "item_id", "position"]
+    wide, narrow, impressions = (
+        rows.sort_values(key, ignore_index=True)
+        for rows in (project.table("training_set"), finished.table("training_set"), project.table("impressions"))
+    )
+    same = narrow.columns.drop(["fit_id", "carried_hash", "content_hash"])
+    assert set(wide) == {*narrow, *kept}
+    pd.testing.assert_frame_equal(wide[same], narrow[same], check_exact=True)
+    pd.testing.assert_frame_equal(wide[[*kept]], impressions[[*kept]], check_exact=True)

@@ -1,7 +1,9 @@
+from itertools import product
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from trueup.transforms.duplicates import SUSPECT, mark_suspects, most_engaged, repeated_slots
+from trueup.transforms.duplicates import SUSPECT, mark_suspects, most_engaged, repeated_slots, row_hash
 
 SCHEMA = (
     "day int, request_id string, user_id string, second int, item_id string, position int, "
@@ -41,3 +43,9 @@ def test_the_most_engaged_row_of_each_impression_is_kept(spark, log):
     assert len(kept) == len(best)
     assert sorted(tuple(row[6:8]) for row in kept) == sorted(best.values())
     assert all(best[key] == tuple(row[6:8]) for row in kept if (key := identity(None, row)))
+
+
+def test_rows_that_differ_in_where_their_nulls_are_hash_differently(spark):
+    every = list(product([None, 0, 1, 2], repeat=3))
+    rows = spark.createDataFrame(every, "a int, b int, c int")
+    assert len(set(rows.select(row_hash(rows, rows.columns)).collect())) == len(every)

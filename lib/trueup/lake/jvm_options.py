@@ -24,6 +24,8 @@ PORTABLE_OPTIONS = " ".join(
     [
         # Loading Spark's classes would otherwise set off several full collections.
         "-XX:MetaspaceSize=512m",
+        # The table of their names would otherwise grow too late, and slow each lookup.
+        "-XX:+UnlockExperimentalVMOptions -XX:SymbolTableSize=1048576",
         COMPILE_LONG_METHODS,
         "-XX:Tier4InvocationThreshold=60000 -XX:Tier4MinInvocationThreshold=20000",
         "-XX:Tier4CompileThreshold=100000 -XX:Tier4BackEdgeThreshold=150000",
@@ -38,8 +40,6 @@ JAVA_OPTIONS = " ".join(
         # Memory that is used again costs less than fresh memory, so the young generation is kept small.
         "-XX:+UseParallelGC -XX:NewRatio=7",
         *["-XX:+UseTransparentHugePages"] * (sys.platform == "linux"),
-        # Spark's classes have a million names, and this table grows too late to hold them.
-        "-XX:+UnlockExperimentalVMOptions -XX:SymbolTableSize=1048576",
         # The JVM's warnings would otherwise mix with `--json`.
         "-Xlog:disable -Xlog:all=warning:stderr",
         PORTABLE_OPTIONS,

@@ -1,11 +1,12 @@
 """The published days that a fit reads, pinned to one version of `impressions`."""
 
 from collections.abc import Iterable
-from dataclasses import astuple, dataclass, fields
+from dataclasses import astuple, dataclass, fields, replace
 from datetime import date, timedelta
 from typing import Self
 
 from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 
 from trueup.config import Config
 from trueup.days import DayRange
@@ -15,6 +16,7 @@ from trueup.hashing import fingerprint
 from trueup.lake.delta import Snapshot
 from trueup.steps.context import Run
 from trueup.steps.day_index import ALL_DAYS, DayIndex
+from trueup.transforms.mapping import WHOLE_LOG_SEGMENT
 
 # Raise this when a formula changes, so that stored counts and fits are made again.
 _METHOD_VERSION = 1
@@ -77,7 +79,8 @@ class Window:
         before = [day - timedelta(1) for day in published.stamps if day > day_range.last]
         whole = run.day_range or day_range
         replaces = DayRange(max([whole.first, *after]), min([whole.last, *before]))
-        return cls(day_range, published.snapshot, stamps, _fit_id(day_range, stamps, run.config), replaces)
+        impressions = _with_known_segment(published.snapshot, run.config)
+        return cls(day_range, impressions, stamps, _fit_id(day_range, stamps, run.config), replaces)
 
     def only(self, days: DayRange, config: Config) -> "Window":
         """A window of these days and no earlier ones."""
@@ -102,6 +105,13 @@ class Window:
     def source_hashes(self, settings: object) -> dict[date, int]:
         """For each day, a hash that changes when anything counted from it must be counted again."""
         return {day: fingerprint(_METHOD_VERSION, astuple(stamp), settings) for day, stamp in self.stamps.items()}
+
+
+def _with_known_segment(impressions: Snapshot, config: Config) -> Snapshot:
+    """True of the days ingested with these settings. A literal drops out of every grouping and join."""
+    if config.logs.columns.segment:
+        return impressions
+    return replace(impressions, rows=impressions.rows.withColumn("segment", F.lit(WHOLE_LOG_SEGMENT)))
 
 
 def _fit_id(day_range: DayRange, stamps: dict[date, DayStamp], config: Config) -> str:

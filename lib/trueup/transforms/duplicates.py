@@ -63,7 +63,8 @@ def row_hash(rows: DataFrame, names: Sequence[str]) -> Column:
     kinds = dict(rows.dtypes)
     # Spark cannot hash a map, and skips nulls, so that a value could move between columns unseen.
     columns = [F.to_json(quoted(name)) if "map<" in kinds[name] else F.col(quoted(name)) for name in names]
-    return F.xxhash64(*columns, *(F.when(column.isNull(), place) for place, column in enumerate(columns)))
+    gaps = F.xxhash64(*(F.when(column.isNull(), place) for place, column in enumerate(columns)))
+    return F.xxhash64(gaps, *columns)
 
 
 def _list_hash() -> Column:

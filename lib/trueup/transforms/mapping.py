@@ -19,6 +19,7 @@ from trueup.transforms.text_types import TextTypes
 
 REJECTED, REASONS, RAW = "_trueup_rejected", "_trueup_reasons", "_trueup_raw"
 PARTITION_DAY = "_trueup_day"
+WHOLE_LOG_SEGMENT = "all"
 POSITION_IS_ZERO = "position is 0"
 IS_BOT = "the user is above max_daily_requests_per_user"
 TEXT_FIELDS = ["request_id", "user_id", "item_id", "context", "segment", "ranker_version"]
@@ -139,7 +140,7 @@ def _read_fields(logged: Mapping[str, tuple[Column, T.DataType]], timezone: str,
 def _with_defaults(read: Mapping[str, Column], logged: Mapping[str, object]) -> dict[str, Column]:
     return {
         **read,
-        "segment": F.coalesce(read["segment"], F.lit("unknown" if "segment" in logged else "all")),
+        "segment": F.coalesce(read["segment"], F.lit("unknown" if "segment" in logged else WHOLE_LOG_SEGMENT)),
         **{name: read[name].try_cast("int") for name in ("position", "original_position")},
         "randomized": F.coalesce(read["randomized"], F.lit(False)),
         "duration_seconds": F.when(read["duration_seconds"] > 0, read["duration_seconds"]),
