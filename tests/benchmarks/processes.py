@@ -62,8 +62,12 @@ def day_options(first, last):
     return f"--from={days(first, last)[0]}", f"--to={days(first, last)[1]}"
 
 
+def baseline_warehouse(mode, is_tuned=False):
+    return mode + "-tuned" * is_tuned
+
+
 def baseline(folder, mode, first, last, is_tuned=False, script=HERE / "baseline.py"):
-    warehouse = folder / f"{mode}-{is_tuned}"
+    warehouse = folder / baseline_warehouse(mode, is_tuned)
     env = {"PYSPARK_SUBMIT_ARGS": _trueups_settings()} if is_tuned else {}
     return seconds(folder, script, mode, "logs", warehouse, *days(first, last), env=env)
 

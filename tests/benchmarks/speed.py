@@ -8,10 +8,10 @@ import os
 import shutil
 from functools import partial
 from pathlib import Path
-from statistics import median
 
+import numpy as np
 from harness import print_header, print_row
-from processes import baseline, day_options, floor, make_logs, trueup, unchecked
+from processes import baseline, baseline_warehouse, day_options, floor, make_logs, trueup, unchecked
 
 DAILY_TURNS = 3
 
@@ -32,12 +32,15 @@ def main():
 
     backfill, daily = (0, next_day - 1), (next_day, next_day)
     print_header("Way", f"Backfill of {given.days} days", "One more day")
-    whole = trueup(folder, "run", *day_options(*backfill))
-    full, short = daily_runs(folder, next_day)
-    print_row("trueup", f"{whole:.0f} s", full)
+    # Those that are compared run next to each other, since a machine's speed drifts.
+    print_row("trueup's steps, with no checks, hashes or daily tables", f"{unchecked(folder, *backfill):.0f} s", "")
+    ours, theirs = trueup(folder, "run", *day_options(*backfill)), baseline(folder, "pipeline", *backfill)
+    full, short, their_day = daily_runs(folder, next_day)
+    print_row("trueup", f"{ours:.0f} s", full)
     print_row("trueup, with a 2-day window", "", short)
+    print_row("pipeline", f"{theirs:.0f} s", their_day)
     ways = {
-        **{mode: partial(baseline, folder, mode) for mode in ("pipeline", "copy")},
+        "copy": partial(baseline, folder, "copy"),
         **{
             f"{mode}, with trueup's settings": partial(baseline, folder, mode, is_tuned=True)
             for mode in ("pipeline", "copy")
@@ -46,24 +49,26 @@ def main():
     }
     for name, way in ways.items():
         print_row(name, *(f"{way(*each):.0f} s" for each in (backfill, daily)))
-        if name == "pipeline":
-            # Next to the baseline, since a machine's speed drifts.
-            print_row("trueup's steps, unchecked", f"{unchecked(folder, *backfill):.0f} s", "")
 
 
 def daily_runs(folder, day):
-    """Times for the full window and a 2-day one. They differ by less than the noise, so each has several turns."""
-    windows = {"warehouse": {}, "short": {"window_days": 2}}
-    trueup(folder, "run", *day_options(day - 1, day - 1), warehouse="short", **windows["short"])
-    times = {name: [] for name in windows}
-    for name in windows:
+    """The median and range of several turns, each from the same tables. A failed turn makes them NaN."""
+    short = partial(trueup, folder, "run", warehouse="short", window_days=2)
+    short(*day_options(day - 1, day - 1))
+    by_warehouse = {
+        "warehouse": partial(trueup, folder, "run", *day_options(day, day)),
+        "short": partial(short, *day_options(day, day)),
+        baseline_warehouse("pipeline"): partial(baseline, folder, "pipeline", day, day),
+    }
+    times = {name: [] for name in by_warehouse}
+    for name in by_warehouse:
         (folder / name).rename(folder / f"{name}-before")
     for _ in range(DAILY_TURNS):
-        for name, settings in windows.items():
+        for name, way in by_warehouse.items():
             shutil.rmtree(folder / name, ignore_errors=True)
             shutil.copytree(folder / f"{name}-before", folder / name, copy_function=os.link)
-            times[name].append(trueup(folder, "run", *day_options(day, day), warehouse=name, **settings))
-    return [f"{median(each):.0f} s ({min(each):.0f} to {max(each):.0f})" for each in times.values()]
+            times[name].append(way())
+    return ["{:.0f} s ({:.0f} to {:.0f})".format(*np.quantile(each, [0.5, 0, 1])) for each in times.values()]
 
 
 if __name__ == "__main__":

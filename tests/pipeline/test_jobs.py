@@ -6,7 +6,9 @@ import pytest
 
 import reference
 from project import ROOT, Project, assert_same_rows, assert_succeeds
+from trueup.config import load_config
 from trueup.graph import JOBS
+from trueup.lake.warehouse import Warehouse
 
 LOG = reference.SHARED_LOG
 LAST_DAY = ["--from", "2026-03-03", "--to", "2026-03-03"]
@@ -101,3 +103,10 @@ def test_many_kept_columns_arrive_unchanged_and_change_no_label(finished, tmp_pa
     assert set(wide) == {*narrow, *kept}
     pd.testing.assert_frame_equal(wide[same], narrow[same], check_exact=True)
     pd.testing.assert_frame_equal(wide[[*kept]], impressions[[*kept]], check_exact=True)
+
+
+def test_the_graph_names_the_tables_that_a_run_writes_and_each_can_be_preloaded(spark, finished):
+    named = {table for job in JOBS.values() if job.name != "interests" for table in (*job.side_tables, job.table)}
+    assert named | {"runs"} == {log.parent.name for log in finished.warehouse.glob("*/_delta_log")}
+    for table in named:
+        Warehouse(spark, load_config(finished.config)).preload(table)

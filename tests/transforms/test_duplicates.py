@@ -49,3 +49,9 @@ def test_rows_that_differ_in_where_their_nulls_are_hash_differently(spark):
     every = list(product([None, 0, 1, 2], repeat=3))
     rows = spark.createDataFrame(every, "a int, b int, c int")
     assert len(set(rows.select(row_hash(rows, rows.columns)).collect())) == len(every)
+
+
+def test_the_row_hash_is_the_one_that_stored_days_were_stamped_with(spark):
+    """A change would make every stored day stale."""
+    rows = spark.sql("SELECT 'v1' AS item, 3 AS position, CAST(NULL AS DOUBLE) AS seconds, map('a', 1) AS tags")
+    assert rows.select(row_hash(rows, rows.columns)).head()[0] == -3453471096784460303

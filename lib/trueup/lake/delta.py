@@ -43,7 +43,7 @@ def latest_version(spark: SparkSession, table_identifier: str) -> int | None:
 
 
 def latest_change(spark: SparkSession, table_identifier: str) -> tuple[int, Commit] | None:
-    """The latest version, and the commit that last changed its rows or, if that is long ago, a later one."""
+    """The latest version, and the commit that last changed its rows. If the search misses it, the latest commit."""
     history = _history(spark, table_identifier, 1)
     if not history:
         return None

@@ -24,7 +24,7 @@ PORTABLE_OPTIONS = " ".join(
     [
         # Loading Spark's classes would otherwise set off several full collections.
         "-XX:MetaspaceSize=512m",
-        # The table of their names would otherwise grow too late, and slow each lookup.
+        # The JVM's symbol table would otherwise grow too late for Spark's classes, and slow their loading.
         "-XX:+UnlockExperimentalVMOptions -XX:SymbolTableSize=1048576",
         COMPILE_LONG_METHODS,
         "-XX:Tier4InvocationThreshold=60000 -XX:Tier4MinInvocationThreshold=20000",

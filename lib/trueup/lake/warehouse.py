@@ -1,7 +1,6 @@
 """The Delta tables that trueup keeps, in a folder or in a catalog."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cached_property
 from urllib.parse import unquote
 
@@ -15,7 +14,6 @@ from trueup.errors import UsageError
 from trueup.frames import quoted
 from trueup.lake.commits import T, commit, table_lock
 from trueup.lake.delta import Snapshot, latest_change
-from trueup.lake.failures import SPARK_FAILURES
 
 _TABLE_PROPERTIES = {
     # Every read is by partition, and column statistics slow each write.
@@ -47,9 +45,7 @@ class Warehouse:
 
     def preload(self, table: str) -> None:
         """Has Delta replay the table's log, which it keeps for the reads and the write that follow."""
-        # Those report any fault themselves.
-        with suppress(*SPARK_FAILURES):
-            self._spark.sql(f"DESCRIBE DETAIL {self._identifier(table)}").collect()
+        self._spark.sql(f"DESCRIBE DETAIL {self._identifier(table)}").collect()
 
     def write(self, contract: Contract, rows: DataFrame, replacing: str | None, note: str | None = None) -> None:
         """One commit that replaces the rows matching a predicate or, with none, appends."""

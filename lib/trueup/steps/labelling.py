@@ -14,7 +14,7 @@ from trueup.transforms.duration import with_duration_labels, without_duration_la
 from trueup.transforms.frequency import with_frequencies
 from trueup.transforms.propensity import with_position_feature, with_propensities, without_propensities
 
-# Spark fuses a query's steps into one loop for rows of up to `spark.sql.codegen.maxFields`.
+# Above `spark.sql.codegen.maxFields`, each step copies a row field by field, but a struct as one block.
 _MOST_FUSED_COLUMNS = 100
 _PACKED = "_trueup_packed"
 
@@ -48,7 +48,6 @@ def labelled(rows: DataFrame, fit: Fit, config: Config) -> DataFrame:
     others = [quoted(name) for name in rows.columns if name not in own]
     if len(others) + len(contract("training_set").names) <= _MOST_FUSED_COLUMNS:
         return _with_labels(rows, fit, config)
-    # Each step would copy these columns one by one, and copies a struct as one block.
     packed = rows.select(*own, F.struct(*others).alias(_PACKED))
     return _with_labels(packed, fit, config).select("*", f"{_PACKED}.*").drop(_PACKED)
 

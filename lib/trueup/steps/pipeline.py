@@ -61,9 +61,10 @@ def run_maintenance(run: Run) -> None:
 
 @contextmanager
 def _preloading(run: Run, names: Collection[str]) -> Iterator[None]:
-    """A run's first steps leave cores idle, in which the tables that it will write can be opened."""
+    """A run's first steps leave cores idle, in which its jobs' tables can be opened."""
     tables = [table for job in JOBS.values() if job.name in names for table in (*job.side_tables, job.table)]
     pool = ThreadPoolExecutor(max_workers=1)
+    # The results are dropped: a table may not exist yet, and its job reports any other fault.
     pool.map(run.warehouse.preload, tables)
     try:
         yield

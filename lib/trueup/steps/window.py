@@ -108,7 +108,7 @@ class Window:
 
 
 def _with_known_segment(impressions: Snapshot, config: Config) -> Snapshot:
-    """True of the days ingested with these settings. A literal drops out of every grouping and join."""
+    """With none mapped, every day of the window has one segment. A literal drops out of every grouping and join."""
     if config.logs.columns.segment:
         return impressions
     return replace(impressions, rows=impressions.rows.withColumn("segment", F.lit(WHOLE_LOG_SEGMENT)))

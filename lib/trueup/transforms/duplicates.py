@@ -61,8 +61,9 @@ def impression_key() -> Column:
 
 def row_hash(rows: DataFrame, names: Sequence[str]) -> Column:
     kinds = dict(rows.dtypes)
-    # Spark cannot hash a map, and skips nulls, so that a value could move between columns unseen.
+    # Spark cannot hash a map.
     columns = [F.to_json(quoted(name)) if "map<" in kinds[name] else F.col(quoted(name)) for name in names]
+    # It skips nulls, so that a value could move between columns unseen. Naming only the gaps costs least.
     gaps = F.xxhash64(*(F.when(column.isNull(), place) for place, column in enumerate(columns)))
     return F.xxhash64(gaps, *columns)
 
