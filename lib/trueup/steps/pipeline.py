@@ -62,7 +62,8 @@ def run_maintenance(run: Run) -> None:
 @contextmanager
 def _preloading(run: Run, names: Collection[str]) -> Iterator[None]:
     """A run's first steps leave cores idle, in which its jobs' tables can be opened."""
-    tables = [table for job in JOBS.values() if job.name in names for table in (*job.side_tables, job.table)]
+    jobs = [job for job in JOBS.values() if job.name in names and not _skip_reason(job.name, run.config)]
+    tables = [table for job in jobs for table in (*job.side_tables, job.table)]
     pool = ThreadPoolExecutor(max_workers=1)
     # The results are dropped: a table may not exist yet, and its job reports any other fault.
     pool.map(run.warehouse.preload, tables)
@@ -112,9 +113,13 @@ def _ingested_windows(run: Run, redo_range: bool) -> list[Window]:
     return windows
 
 
+def _skip_reason(name: str, config: Config) -> str | None:
+    return _SKIP_REASONS[name](config) if name in _SKIP_REASONS else None
+
+
 def _run_job(job: Job, window: Window) -> None:
     name = job.record.job
-    if name in _SKIP_REASONS and (reason := _SKIP_REASONS[name](job.run.config)):
+    if reason := _skip_reason(name, job.run.config):
         job.record.status, job.record.message = "skipped", reason
         return
     job.record.input_versions["impressions"] = window.impressions.version

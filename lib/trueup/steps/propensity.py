@@ -13,7 +13,6 @@ from trueup.checks.days import TRAILING_DAYS
 from trueup.checks.ingest import clicks_check, segment_check
 from trueup.config import Config
 from trueup.contracts import contract
-from trueup.frames import small_frame
 from trueup.stats.propensity.counts import total
 from trueup.stats.propensity.list_shapes import SAMPLED_NOTE, seems_sampled
 from trueup.stats.propensity.published import PUBLISHED_METHODS
@@ -29,6 +28,7 @@ from trueup.steps.window import Window
 from trueup.transforms.interventions.across_days import position_pairs
 from trueup.transforms.interventions.collect import count_across_days, summed
 from trueup.transforms.interventions.daily import daily_position_counts, position_totals
+from trueup.transforms.propensity import propensities_frame
 
 _WIDE_ERROR = 0.2
 _NAMED_SEGMENTS = 3
@@ -63,7 +63,7 @@ def make(job: Job, window: Window, is_compared: bool = False) -> DataFrame:
         job.record.notes.extend(_notes(curves, counts))
     rows["curve_hash"] = config.curve_hash
     job.record.details["curves"], job.record.chart = _described(rows, curves), position_chart(rows, counts)
-    return small_frame(job.run.spark, rows, contract("propensities").schema(list(rows))).coalesce(1)
+    return propensities_frame(job.run.spark, rows)
 
 
 def describe_curves(curves: Mapping[str, SegmentCurve], fit_date: date) -> dict[str, Any]:

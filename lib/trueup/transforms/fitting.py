@@ -8,9 +8,7 @@ from pyspark.sql import Column, DataFrame, Row
 from pyspark.sql import functions as F
 
 from trueup.config import Duration, Frequency, Position, validated
-from trueup.contracts import contract
 from trueup.errors import Refusal, UsageError
-from trueup.frames import small_frame
 from trueup.limits import MAX_SEGMENTS
 from trueup.stats.propensity.published import PUBLISHED_METHODS
 from trueup.stats.propensity.segments import CurveFitter
@@ -20,6 +18,7 @@ from trueup.transforms.frequency import daily_item_counts, item_frequencies, pos
 from trueup.transforms.interventions.across_days import position_pairs
 from trueup.transforms.interventions.collect import count_across_days, summed
 from trueup.transforms.interventions.daily import daily_position_counts
+from trueup.transforms.propensity import propensities_frame
 
 _FLAGS = ["clicked", "randomized"]
 _NUMBERS = ["position", "original_position", "watch_seconds", "duration_seconds"]
@@ -38,7 +37,7 @@ def fit_propensities(impressions: DataFrame, method: str = "auto") -> DataFrame:
     # Counting text costs far more than finding its first value.
     filled |= {name for name in _TEXTS if not impressions.where(f"{name} IS NOT NULL").isEmpty()}
     rows = estimated_rows(curve_fitter(impressions, rows_by_day, settings, filled).fit(), max(rows_by_day))
-    return small_frame(impressions.sparkSession, rows, contract("propensities").schema(list(rows)))
+    return propensities_frame(impressions.sparkSession, rows)
 
 
 def curve_fitter(

@@ -1,11 +1,18 @@
 """Inverse propensity weights and the position feature."""
 
-from pyspark.sql import Column, DataFrame
+import pandas as pd
+from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
+from trueup.contracts import contract
+from trueup.frames import small_frame
 from trueup.serving.bundle import SERVING_POSITION
 
 _HIDE_ONE_IN = 10
+
+
+def propensities_frame(spark: SparkSession, rows: pd.DataFrame) -> DataFrame:
+    return small_frame(spark, rows, contract("propensities").schema(list(rows))).coalesce(1)
 
 
 def with_propensities(rows: DataFrame, propensities: DataFrame, max_ipw: float = 100.0) -> DataFrame:
@@ -36,7 +43,7 @@ def with_top_slot_as_serving_value(rows: DataFrame, top: int) -> DataFrame:
 def request_hash(purpose: str) -> Column:
     """One value for the rows of a request. `purpose` keeps different samples independent."""
     own_row = F.xxhash64(F.lit(purpose), "timestamp", "context", "item_id", "position")
-    return known_request_hash(purpose).otherwise(own_row)
+    return F.coalesce(known_request_hash(purpose), own_row)
 
 
 def known_request_hash(purpose: str) -> Column:
