@@ -10,8 +10,10 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 from harness import print_header, print_row
-from processes import baseline, baseline_warehouse, day_options, floor, make_logs, trueup, unchecked
+from polars.testing import assert_frame_equal
+from processes import baseline, baseline_warehouse, day_options, days, floor, make_logs, trueup, unchecked
 
 DAILY_TURNS = 3
 
@@ -33,9 +35,12 @@ def main():
     backfill, daily = (0, next_day - 1), (next_day, next_day)
     print_header("Way", f"Backfill of {given.days} days", "One more day")
     # Those that are compared run next to each other, since a machine's speed drifts.
-    print_row("trueup's steps, with no checks, hashes or daily tables", f"{unchecked(folder, *backfill):.0f} s", "")
-    ours, theirs = trueup(folder, "run", *day_options(*backfill)), baseline(folder, "pipeline", *backfill)
-    full, short, their_day = daily_runs(folder, next_day)
+    bare, ours = unchecked(folder, *backfill), trueup(folder, "run", *day_options(*backfill))
+    theirs = baseline(folder, "pipeline", *backfill)
+    bare_day, full, short, their_day = daily_runs(folder, next_day)
+    for day in days(0, next_day):
+        assert_unchecked_rows_are_trueups(folder, day)
+    print_row("trueup's steps, with no checks, hashes, record or report", f"{bare:.0f} s", bare_day)
     print_row("trueup", f"{ours:.0f} s", full)
     print_row("trueup, with a 2-day window", "", short)
     print_row("pipeline", f"{theirs:.0f} s", their_day)
@@ -56,6 +61,7 @@ def daily_runs(folder, day):
     short = partial(trueup, folder, "run", warehouse="short", window_days=2)
     short(*day_options(day - 1, day - 1))
     by_warehouse = {
+        "unchecked": partial(unchecked, folder, day, day),
         "warehouse": partial(trueup, folder, "run", *day_options(day, day)),
         "short": partial(short, *day_options(day, day)),
         baseline_warehouse("pipeline"): partial(baseline, folder, "pipeline", day, day),
@@ -69,6 +75,16 @@ def daily_runs(folder, day):
             shutil.copytree(folder / f"{name}-before", folder / name, copy_function=os.link)
             times[name].append(way())
     return ["{:.0f} s ({:.0f} to {:.0f})".format(*np.quantile(each, [0.5, 0, 1])) for each in times.values()]
+
+
+def assert_unchecked_rows_are_trueups(folder, day):
+    """Its time says nothing about trueup unless it gives the same values."""
+    bare, ours = (
+        pl.scan_delta(str(folder / name / "training_set")).filter(event_date=day).drop("fit_id", "^.*_hash$").collect()
+        for name in ("unchecked", "warehouse")
+    )
+    assert len(ours)
+    assert_frame_equal(bare, ours, check_row_order=False, check_column_order=False, check_exact=True)
 
 
 if __name__ == "__main__":
