@@ -1,5 +1,7 @@
 import json
 import shutil
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
@@ -110,3 +112,13 @@ def test_the_graph_names_the_tables_that_a_run_writes_and_each_can_be_preloaded(
     assert named | {"runs"} == {log.parent.name for log in finished.warehouse.glob("*/_delta_log")}
     for table in named:
         Warehouse(spark, load_config(finished.config)).preload(table)
+
+
+def test_what_the_jvm_prints_stays_out_of_the_json(copy):
+    """Delta's vacuum prints a line for each table."""
+    for table in copy.warehouse.iterdir():
+        if table.is_dir() and table.name != "runs":
+            shutil.rmtree(table)
+    command = [sys.executable, "-m", "trueup", "maintain", "-c", copy.config, "--json"]
+    printed = subprocess.run(command, capture_output=True, check=True).stdout
+    assert json.loads(printed)["status"] == "succeeded"

@@ -40,8 +40,6 @@ JAVA_OPTIONS = " ".join(
         # Memory that is used again costs less than fresh memory, so the young generation is kept small.
         "-XX:+UseParallelGC -XX:NewRatio=7",
         *["-XX:+UseTransparentHugePages"] * (sys.platform == "linux"),
-        # The JVM's warnings would otherwise mix with `--json`.
-        "-Xlog:disable -Xlog:all=warning:stderr",
         PORTABLE_OPTIONS,
     ]
 )

@@ -89,7 +89,7 @@ def _launch_jvm(user_settings: Mapping[str, str], jvm_log: Path) -> None:
     options = {"spark.driver.extraJavaOptions": f"-Dlog4j2.configurationFile={log_settings} {own_options}"}
     conf = SparkConf(loadDefaults=False).setAll(list({**settings.LAUNCH_DEFAULTS, **user_settings, **options}.items()))
     try:
-        with _standard_error_to(jvm_log):
+        with _output_to(jvm_log):
             SparkContext._ensure_initialized(conf=conf)
     except RuntimeError as error:
         cause = jvm_log.read_text(errors="replace").strip()[:600]
@@ -97,16 +97,21 @@ def _launch_jvm(user_settings: Mapping[str, str], jvm_log: Path) -> None:
 
 
 @contextmanager
-def _standard_error_to(path: Path) -> Iterator[None]:
-    """A process started inside keeps writing to the file, and this one gets its terminal back."""
-    terminal = os.dup(2)
+def _output_to(path: Path) -> Iterator[None]:
+    """A process started inside keeps writing to the file, and this one gets its terminal back.
+
+    Standard output goes too, since Delta's vacuum prints there and would break `--json`.
+    """
+    terminals = {stream: os.dup(stream) for stream in (1, 2)}
     with path.open("ab") as log:
-        os.dup2(log.fileno(), 2)
+        for stream in terminals:
+            os.dup2(log.fileno(), stream)
     try:
         yield
     finally:
-        os.dup2(terminal, 2)
-        os.close(terminal)
+        for stream, terminal in terminals.items():
+            os.dup2(terminal, stream)
+            os.close(terminal)
 
 
 def _load_delta(conf: SparkConf) -> None:
