@@ -36,6 +36,15 @@ def test_a_daily_run_opens_no_earlier_days_rows(project, position, is_maintained
     assert counted.iloc[-1] == len(project.table("training_set")) == len(reference.impressions(reference.SHARED_LOG))
 
 
+def test_an_index_that_the_search_misses_is_made_again(finished, copy, monkeypatch):
+    monkeypatch.setattr("trueup.lake.delta._COMMITS_SEARCHED", 1)
+    copy.run("maintain")
+    assert next(iter(DeltaTable(copy.warehouse / "impressions").history(1)))["operation"] == "VACUUM END"
+    outcome = copy.run("frequency", *LAST_DAY)
+    assert [(job["job"], job["details"]["days_counted"]) for job in outcome.summary["jobs"]] == [("frequency", 0)]
+    assert outcome.summary["fit_id"] == finished.table("item_frequencies").fit_id[0]
+
+
 def test_a_users_own_commit_text_is_kept(spark, copy):
     setting = "spark.databricks.delta.commitInfo.userMetadata"
     spark.conf.set(setting, "nightly audit")
