@@ -126,6 +126,7 @@ SHAPES = {
     "many-items": many_items,
     "wide": wide,
     "small-files": small_files,
+    "start-up": partial(sized, rows_per_day=20_000),
     **{f"{n}M": partial(sized, rows_per_day=n * 100_000) for n in (10, 100)},
     **{f"{layout.__name__}-{n}M": partial(layout, days=n) for layout in (lists, events) for n in (1, 10)},
 }
