@@ -21,14 +21,14 @@ class DayRange:
     def days(self) -> int:
         return (self.last - self.first).days + 1
 
-    def touches(self, other: "DayRange") -> bool:
+    def touches(self, other: DayRange) -> bool:
         """Whether the two overlap or adjoin."""
         return (max(self.first, other.first) - min(self.last, other.last)).days <= 1
 
-    def with_window(self, window_days: int) -> "DayRange":
+    def with_window(self, window_days: int) -> DayRange:
         """The days that a fit reads: this range, and the window that ends on its last day."""
         return DayRange(min(self.first, self.last - timedelta(window_days - 1)), self.last)
 
-    def with_rolling_windows(self, window_days: int) -> "DayRange":
+    def with_rolling_windows(self, window_days: int) -> DayRange:
         """The days that the fits read when each day has its own."""
         return DayRange(self.first - timedelta(window_days - 1), self.last)

@@ -46,7 +46,7 @@ def bucket(serve, free_port, tmp_path):
         "aws.credentials.provider": "org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider",
     }
     spark = {f"spark.hadoop.fs.s3a.{key}": value for key, value in s3a.items()}
-    spark["spark.jars.packages"] = "org.apache.hadoop:hadoop-aws:3.4.2"
+    spark["spark.jars.packages"] = "org.apache.hadoop:hadoop-aws:3.5.0"
     project = reference.shared_project(tmp_path / "project", warehouse="s3a://lake/warehouse", spark=spark)
 
     def download():

@@ -18,7 +18,7 @@ def test_missing_java_is_one_line(tmp_path):
     result = trueup("run", "-c", project.config, PATH=str(tmp_path))
     assert result.returncode == 2
     assert result.stderr.count("\n") == 1
-    assert "needs Java 17 or later" in result.stderr
+    assert "needs Java 25 or later" in result.stderr
 
 
 def test_java_takes_the_printed_options_without_a_word():

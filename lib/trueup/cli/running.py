@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def started(config: Config, arguments: Namespace, progress: Callable[[str], None]) -> Iterator["Run"]:
+def started(config: Config, arguments: Namespace, progress: Callable[[str], None]) -> Iterator[Run]:
     from trueup.steps.application import start_application
     from trueup.steps.context import Run
 
@@ -61,7 +61,7 @@ def progress_printer() -> Callable[[str], None]:
     return report
 
 
-def print_summary(run: "Run", arguments: Namespace) -> None:
+def print_summary(run: Run, arguments: Namespace) -> None:
     from trueup.cli.summary import summarise, summary_text
 
     summary = summarise(run)

@@ -2,7 +2,6 @@
 
 import re
 from pathlib import Path
-from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -13,9 +12,6 @@ from trueup.config.settings import Config
 from trueup.config.sources import Source
 from trueup.contracts import contract
 from trueup.errors import UsageError
-
-S = TypeVar("S", bound=Source)
-M = TypeVar("M", bound=BaseModel)
 
 _URI = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:/")
 _GLOB_CHARACTER = re.compile(r"[*?\[\]{}\\]")
@@ -32,7 +28,7 @@ def load_config(path: Path) -> Config:
     return _with_absolute_paths(config, path.resolve().parent)
 
 
-def validated(section: type[M], given: object, place: str = "") -> M:
+def validated[M: BaseModel](section: type[M], given: object, place: str = "") -> M:
     try:
         settings = section.model_validate(given)
     except ValidationError as error:
@@ -85,7 +81,7 @@ def absolute_location(location: str, folder: Path) -> str:
     return location.rstrip("/") if _URI.match(location) else str(_absolute(location, folder))
 
 
-def located(source: S, folder: Path) -> S:
+def located[S: Source](source: S, folder: Path) -> S:
     if source.path is None or _URI.match(source.path):
         return source
     # Spark reads the path as a glob, and only the user's part of it is one.

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import urlsplit
 
 from filelock import FileLock
@@ -22,14 +22,12 @@ from pyspark.sql.utils import is_remote
 from trueup.errors import Refusal, TrueupError, UsageError
 from trueup.lake.s3_lease import S3Lease
 
-T = TypeVar("T")
-
 _ATTEMPTS = 8
 _LOST_RACE = re.compile("DELTA_CONCURRENT|DELTA_METADATA_CHANGED|DELTA_PROTOCOL_CHANGED|TABLE_OR_VIEW_ALREADY_EXISTS")
 _UNSTORABLE = re.compile(r"\[(?:DELTA_FAILED_TO_MERGE_FIELDS|DELTA_INVALID_CHARACTERS_IN_COLUMN_NAMES?)\] (.*)")
 
 
-def commit(table: str, lock: Callable[[], AbstractContextManager[Any]], change: Callable[[], T]) -> T:
+def commit[T](table: str, lock: Callable[[], AbstractContextManager[Any]], change: Callable[[], T]) -> T:
     """`change` makes one commit, and must be safe to call again after it has failed."""
     for attempt in range(1, _ATTEMPTS + 1):
         try:

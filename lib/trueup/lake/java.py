@@ -8,7 +8,7 @@ from pathlib import Path
 
 from trueup.errors import UsageError
 
-OLDEST_JAVA = 17
+OLDEST_JAVA = 25
 
 
 def find_java() -> str:

@@ -12,7 +12,7 @@ from trueup.config import Config
 from trueup.contracts import FORMAT_VERSION, Contract
 from trueup.errors import UsageError
 from trueup.frames import quoted
-from trueup.lake.commits import T, commit, table_lock
+from trueup.lake.commits import commit, table_lock
 from trueup.lake.delta import Snapshot, latest_change
 
 _TABLE_PROPERTIES = {
@@ -111,7 +111,7 @@ class Warehouse:
     def _command(self, table: str, statement: str) -> list[Row]:
         return self._commit(table, lambda: self._spark.sql(statement).collect())
 
-    def _commit(self, table: str, change: Callable[[], T]) -> T:
+    def _commit[T](self, table: str, change: Callable[[], T]) -> T:
         return commit(table, lambda: table_lock(self._spark, self._root, table), change)
 
 

@@ -36,7 +36,7 @@ class Candidates:
         pull, base = weight * wanted[interest], (1 - weight) * self.scores
         held, chosen = np.zeros(len(wanted)), np.full((len(self.counts), top_k), -1)
         first_match = np.searchsorted(candidate, np.arange(len(base) + 1))
-        for slot in range(min(top_k, self.counts.max())):
+        for slot in range(min(top_k, int(self.counts.max()))):
             value = base
             if weight:
                 room = 1 / (held + wanted * (slot + 1) * _SMOOTHING / (1 - _SMOOTHING))

@@ -19,7 +19,7 @@ def interest_bounds(buckets: Sequence[Bucket]) -> Floats:
     everything = [np.concatenate([getattr(each, name) for each in buckets]) for name in ("watch_seconds", "watch_rows")]
     bounds = np.tile(_two_means(*everything), (highest_bucket(buckets) + 1, 1))
     for bucket in buckets:
-        bounds[bucket.duration_bucket] = _two_means(np.array(bucket.watch_seconds), np.array(bucket.watch_rows))
+        bounds[bucket.duration_bucket] = _two_means(np.array(bucket.watch_seconds), np.array(bucket.watch_rows, float))
     # The ends have one neighbour, and averaging with it would pull them inward.
     logs = np.log1p(bounds[1:])
     bounds[2:-1] = np.expm1((logs[:-2] + 2 * logs[1:-1] + logs[2:]) / 4)

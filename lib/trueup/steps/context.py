@@ -95,7 +95,7 @@ class Job:
     run: Run
     record: JobRecord
 
-    def aside(self) -> "Job":
+    def aside(self) -> Job:
         """For work within this job: its checks and notes count, and its details do not."""
         return Job(self.run, replace(self.record, details={}))
 

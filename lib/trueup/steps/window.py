@@ -82,7 +82,7 @@ class Window:
         impressions = _with_known_segment(published.snapshot, run.config)
         return cls(day_range, impressions, stamps, _fit_id(day_range, stamps, run.config), replaces)
 
-    def only(self, days: DayRange, config: Config) -> "Window":
+    def only(self, days: DayRange, config: Config) -> Window:
         """A window of these days and no earlier ones."""
         stamps = {day: stamp for day, stamp in self.stamps.items() if day in days}
         return Window(days, self.impressions, stamps, _fit_id(days, stamps, config), days)

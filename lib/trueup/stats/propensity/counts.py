@@ -54,6 +54,6 @@ def between_groups(pairs: pd.DataFrame, group_of: Ints) -> Floats:
 
 def between_bands(pairs: pd.DataFrame, positions: int) -> Floats:
     """The amounts in clicks, summed over folds and indexed by position - 1. A band's are at its middle."""
-    size = int(max(positions, BAND_OF_POSITION[positions - 1], pairs.position.max(), pairs.other_position.max()))
+    size = max(positions, int(BAND_OF_POSITION[positions - 1]), pairs.position.max(), pairs.other_position.max())
     cells = (pairs.position.to_numpy(np.int64) - 1) * size + pairs.other_position.to_numpy() - 1
     return np.asarray(np.bincount(cells, pairs.amount, size * size).reshape(size, size) / UNITS_PER_CLICK)

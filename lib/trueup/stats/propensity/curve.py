@@ -62,7 +62,7 @@ class Curve:
         is_much = self.impressions[missing].sum() > _MAX_UNCOVERED_SHARE * self.impressions.sum()
         return listed(missing) if is_much else None
 
-    def disagreement(self, other: "Curve") -> float:
+    def disagreement(self, other: Curve) -> float:
         """In standard errors, how much steeper one curve is where both are covered. Every known trap tilts a curve."""
         weights = self.impressions * (self.is_covered & other.is_covered)
         if np.count_nonzero(weights) < 2:
@@ -72,7 +72,7 @@ class Curve:
         gap = tilt @ (self.log_propensity - other.log_propensity)
         return float(abs(gap) / np.sqrt(tilt @ (self.covariance + other.covariance) @ tilt))
 
-    def distance(self, other: "Curve") -> float:
+    def distance(self, other: Curve) -> float:
         """The root mean square of the two curves' relative difference, below the top."""
         return self._root_mean_square(np.expm1(other.log_propensity - self.log_propensity))
 

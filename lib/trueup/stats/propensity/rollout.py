@@ -21,7 +21,7 @@ class Schedule:
     impressions: pd.DataFrame
 
     @classmethod
-    def of(cls, totals: pd.DataFrame) -> "Schedule":
+    def of(cls, totals: pd.DataFrame) -> Schedule:
         return cls(totals.groupby(["event_date", "ranker_version"]).impressions.sum().unstack(fill_value=0))
 
     @property
@@ -64,7 +64,7 @@ class AcrossDays:
     trends: pd.DataFrame
     retrained_segments: set[str]
 
-    def of_segment(self, segment: str) -> "AcrossDays":
+    def of_segment(self, segment: str) -> AcrossDays:
         flows, trends = (counts[counts.segment == segment] for counts in (self.flows, self.trends))
         return AcrossDays(flows, trends, self.retrained_segments & {segment})
 
