@@ -36,7 +36,7 @@ def random_log(seed, requests=2_400, days=3, slots=4):
             watched = float(rng.integers(40)) if click or rng.random() < 0.1 else 0.0
             ids = f"r{request}", f"u{request % 50}", f"q{query}", device, f"i{item}"
             rows.append((time, *ids, rank, f"v{ranker}", click, watched, lengths[item], rng.random()))
-    log = pd.DataFrame(rows, columns=[*COLUMNS.values(), "price"])
+    log = pd.DataFrame(rows, columns=[*COLUMNS.values(), "price"]).astype({"ts": "datetime64[ns]"})
     again = log.sample(frac=0.03, random_state=rng)
     engaged = log.sample(frac=0.02, random_state=rng).assign(click=True, watched=50.0)
     broken = log.sample(40, random_state=rng).reset_index(drop=True)

@@ -32,12 +32,15 @@ def clean(spark, tmp_path_factory):
 WRITERS = {
     "nanoseconds.parquet": LOG.to_parquet,
     "log.orc": LOG.to_orc,
+    "zoned.orc": IN_MICROSECONDS.assign(ts=IN_MICROSECONDS.ts.dt.tz_convert("Asia/Tokyo")).to_orc,
     "log.csv": lambda path: LOG.to_csv(path, index=False),
     "log.csv.gz": lambda path: LOG.to_csv(path, index=False, na_rep="NULL"),
     "log.tsv": lambda path: LOG.to_csv(path, index=False, sep="\t"),
     "excel.csv": lambda path: LOG.to_csv(path, index=False, sep=";", encoding="utf-8-sig", lineterminator="\r\n"),
     "iso.jsonl": lambda path: LOG.to_json(path, orient="records", lines=True, date_format="iso"),
-    "epoch.json": lambda path: LOG.to_json(path, orient="records", lines=True),
+    "epoch.json": lambda path: LOG.assign(ts=LOG.ts.dt.as_unit("ms").astype(int)).to_json(
+        path, orient="records", lines=True
+    ),
     "array.json": lambda path: LOG.to_json(path, orient="records", date_format="iso", indent=2),
     "german.csv": lambda path: LOG.to_csv(path, sep=";", decimal=",", date_format="%d. %b %Y %H:%M:%S"),
     "american.csv": lambda path: LOG.to_csv(path, date_format="%B %d, %Y %I:%M:%S %p", float_format="%.6f"),
@@ -85,12 +88,6 @@ def test_a_malformed_line_is_rejected_whole(spark, tmp_path, name, line):
     rows = read(spark, tmp_path, path=name)
     assert len(rows) == len(LOG) + 1
     assert "the line is malformed" in rows.loc[rows[RAW] == line, REASONS].item()
-
-
-def test_orc_times_that_spark_cannot_read_are_named(spark, tmp_path):
-    IN_MICROSECONDS.to_orc(tmp_path / "log.orc")
-    with pytest.raises(UsageError, match="Write the times in UTC"):
-        read(spark, tmp_path, path="log.orc")
 
 
 def test_each_file_may_order_spell_and_separate_its_columns_in_its_own_way(spark, tmp_path, clean):

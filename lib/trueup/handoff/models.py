@@ -23,7 +23,7 @@ _MAX_TREES, _PATIENCE = 300, 15
 def encoded(rows: pd.DataFrame, features: Sequence[str]) -> pd.DataFrame:
     """Text becomes categories. The names become numbers, since LightGBM refuses some characters."""
     columns = (
-        _categories(rows[name]) if rows[name].dtype == object else rows[name].astype("float32") for name in features
+        _categories(rows[name]) if rows[name].dtype == "str" else rows[name].astype("float32") for name in features
     )
     return pd.DataFrame({f"f{number}": column for number, column in enumerate(columns)})
 

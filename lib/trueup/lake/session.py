@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib.resources import files
@@ -34,6 +35,8 @@ def start_spark(user_settings: Mapping[str, str], jvm_log: Path) -> SparkSession
     # PySpark logs each analysis error as JSON, even when the caller handles it.
     for logger in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):
         logging.getLogger(logger).disabled = True
+    # That concerns PySpark's own pandas conversions, and trueup exchanges only Arrow tables with it.
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas", FutureWarning)
     return spark
 
 

@@ -21,7 +21,6 @@ from trueup.lake.files import Listing, as_glob, list_files, without_escapes
 # Drops the rows of unwanted days. It raises `UsageError` on a frame that lacks the columns to tell.
 Narrow = Callable[[DataFrame], DataFrame]
 
-_ZONED_ORC = "Spark has no reader for ORC's `timestamp with local time zone`. Write the times in UTC with no zone."
 _SAMPLED_FILES = 12
 
 
@@ -46,8 +45,7 @@ def read_source(
             read = _read_table(spark, source) if source.table else _read_path(spark, source, narrow, sample_rows)
             return _sampled(read, narrow, sample_rows) if sample_rows else read
     except SPARK_FAILURES as error:
-        cause = _ZONED_ORC if "timestamp with local time zone" in str(error) else causes_of(error)
-        raise UsageError(f"Cannot read {source.location}: {cause}") from error
+        raise UsageError(f"Cannot read {source.location}: {causes_of(error)}") from error
 
 
 def _read_table(spark: SparkSession, source: Source) -> SourceRows:

@@ -19,7 +19,9 @@ class Calibrator:
 
     def __init__(self, rows: Iterable[Mapping[str, Any]]) -> None:
         given = list(rows)
-        self._lines = {row["genre"]: (float(row["slope"]), float(row["intercept"])) for row in given}
+        # pandas gives a null genre as NaN.
+        genres = [row["genre"] if isinstance(row["genre"], str) else None for row in given]
+        self._lines = dict(zip(genres, ((float(row["slope"]), float(row["intercept"])) for row in given), strict=True))
         if None not in self._lines or len(self._lines) < len(given):
             raise UsageError("A calibrator takes all the rows of one `fit_id`, including the one whose genre is null.")
 
