@@ -69,3 +69,9 @@ def test_serving_imports_numpy_alone():
     code = "import sys; before = set(sys.modules); import trueup.serving; print(*set(sys.modules) - before)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert {name.split(".")[0] for name in loaded if name[0] != "_"} - sys.stdlib_module_names == {"numpy", "trueup"}
+
+
+def test_serving_takes_null_genres_as_pandas_gives_them():
+    genres = pd.Series(["rock|pop", None], dtype="str").str.split("|")
+    lines = pd.DataFrame({"genre": [None, "rock"], "slope": [0.0, 0.0], "intercept": [0.0, 50.0]})
+    assert Calibrator(lines.to_dict("records")).probability([1, 2], genres) == pytest.approx([0.75, 0.5])

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.types import is_numeric_dtype
 
 Floats = NDArray[np.float64]
 
@@ -23,7 +24,7 @@ _MAX_TREES, _PATIENCE = 300, 15
 def encoded(rows: pd.DataFrame, features: Sequence[str]) -> pd.DataFrame:
     """Text becomes categories. The names become numbers, since LightGBM refuses some characters."""
     columns = (
-        _categories(rows[name]) if rows[name].dtype == "str" else rows[name].astype("float32") for name in features
+        rows[name].astype("float32") if is_numeric_dtype(rows[name]) else _categories(rows[name]) for name in features
     )
     return pd.DataFrame({f"f{number}": column for number, column in enumerate(columns)})
 

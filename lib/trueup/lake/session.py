@@ -23,6 +23,8 @@ from trueup.lake.jvm_options import COMPILE_LONG_METHODS, JAVA_OPTIONS, SUBMIT_V
 
 def start_spark(user_settings: Mapping[str, str], jvm_log: Path) -> SparkSession:
     """A session with Delta. spark-submit's settings win over `user_settings`, and those over trueup's defaults."""
+    # That concerns PySpark's own pandas conversions, and trueup exchanges only Arrow tables with it.
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas", FutureWarning)
     for key in settings.REQUIRED.keys() & user_settings.keys():
         if user_settings[key] != settings.REQUIRED[key]:
             raise UsageError(f"The rows depend on {key} being {settings.REQUIRED[key]}. Remove it from `spark`.")
@@ -35,8 +37,6 @@ def start_spark(user_settings: Mapping[str, str], jvm_log: Path) -> SparkSession
     # PySpark logs each analysis error as JSON, even when the caller handles it.
     for logger in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):
         logging.getLogger(logger).disabled = True
-    # That concerns PySpark's own pandas conversions, and trueup exchanges only Arrow tables with it.
-    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas", FutureWarning)
     return spark
 
 

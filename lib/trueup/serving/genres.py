@@ -1,5 +1,6 @@
 """Many items' genres as flat arrays."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -27,7 +28,9 @@ class Genres:
         items, codes = list(genres_by_item), dict[str, int]()
         if any(isinstance(genres, str) for genres in items):
             raise UsageError("Give each item's genres as a list, such as ['Drama'].")
-        lists = [dict.fromkeys(map(str, () if genres is None else genres)) for genres in items]
+        # pandas gives a null as NaN.
+        filled = (() if genres is None or _is_nan(genres) else genres for genres in items)
+        lists = [dict.fromkeys(map(str, genres)) for genres in filled]
         flat = [codes.setdefault(name, len(codes)) for names in lists for name in names]
         return cls(np.array([len(names) for names in lists], np.int64), np.array(flat, np.int64), list(codes))
 
@@ -39,3 +42,7 @@ class Genres:
     def shares(self) -> Floats:
         """An item's genres share it equally."""
         return np.repeat(1 / self.counts.clip(1), self.counts)
+
+
+def _is_nan(value: object) -> bool:
+    return isinstance(value, float) and math.isnan(value)
