@@ -36,24 +36,22 @@ def main():
     print_header("Way", f"Backfill of {given.days} days", "One more day")
     # Those that are compared run next to each other, since a machine's speed drifts.
     bare, ours = unchecked(folder, *backfill), trueup(folder, "run", *day_options(*backfill))
-    theirs = baseline(folder, "pipeline", *backfill)
-    bare_day, full, short, their_day = daily_runs(folder, next_day)
-    for day in days(0, next_day):
-        assert_unchecked_rows_are_trueups(folder, day)
+    theirs, tuned = (baseline(folder, "pipeline", *backfill, is_tuned) for is_tuned in (False, True))
+    bare_day, full, short, their_day, tuned_day = daily_runs(folder, next_day)
     print_row("trueup's steps, with no checks, hashes, record or report", f"{bare:.0f} s", bare_day)
     print_row("trueup", f"{ours:.0f} s", full)
     print_row("trueup, with a 2-day window", "", short)
     print_row("pipeline", f"{theirs:.0f} s", their_day)
+    print_row("pipeline, with trueup's settings", f"{tuned:.0f} s", tuned_day)
     ways = {
         "copy": partial(baseline, folder, "copy"),
-        **{
-            f"{mode}, with trueup's settings": partial(baseline, folder, mode, is_tuned=True)
-            for mode in ("pipeline", "copy")
-        },
+        "copy, with trueup's settings": partial(baseline, folder, "copy", is_tuned=True),
         **{f"floor: {mode}": partial(floor, folder, mode) for mode in ("store", "scan")},
     }
     for name, way in ways.items():
         print_row(name, *(f"{way(*each):.0f} s" for each in (backfill, daily)))
+    for day in days(0, next_day):
+        assert_unchecked_rows_are_trueups(folder, day)
 
 
 def daily_runs(folder, day):
@@ -65,6 +63,7 @@ def daily_runs(folder, day):
         "warehouse": partial(trueup, folder, "run", *day_options(day, day)),
         "short": partial(short, *day_options(day, day)),
         baseline_warehouse("pipeline"): partial(baseline, folder, "pipeline", day, day),
+        baseline_warehouse("pipeline", is_tuned=True): partial(baseline, folder, "pipeline", day, day, is_tuned=True),
     }
     times = {name: [] for name in by_warehouse}
     for name in by_warehouse:
