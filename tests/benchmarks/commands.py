@@ -3,7 +3,6 @@
 python tests/benchmarks/commands.py SCRATCH
 """
 
-import os
 import sys
 from pathlib import Path
 
@@ -27,9 +26,7 @@ for command in commands:
     print_row(command[0], f"{trueup(folder, *command):.1f} s")
 
 submit = "-c", "import os, sys; os.execvp('spark-submit', sys.argv[1:])", "spark-submit", "--driver-memory", "8g"
-# As in an activated environment, so that spark-submit and the Python that it starts are this one's.
-path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-options = {SUBMIT_VARIABLE: PORTABLE_OPTIONS, "PATH": path}
+options = {SUBMIT_VARIABLE: PORTABLE_OPTIONS}
 for job in ("ingest", "propensity", "duration", "frequency", "training_set"):
     script = HERE.parents[1] / "jobs" / f"{job}.py"
     print_row(f"spark-submit {job}", f"{seconds(folder, *submit, script, *day, env=options):.0f} s")

@@ -15,6 +15,8 @@ from trueup.lake import settings
 from trueup.lake.jvm_options import JAVA_OPTIONS
 
 HERE = Path(__file__).resolve().parent
+# As in an activated environment, so that spark-submit and Spark's Python workers are this one's.
+ENVIRONMENT = os.environ | {"PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])}
 
 
 def seconds(folder, *arguments, env=None):
@@ -22,7 +24,7 @@ def seconds(folder, *arguments, env=None):
     with (folder / "output.log").open("a") as log:
         started = time.perf_counter()
         command = [sys.executable, *map(str, arguments)]
-        ended = subprocess.run(command, cwd=folder, stdout=log, stderr=log, env=os.environ | (env or {}))
+        ended = subprocess.run(command, cwd=folder, stdout=log, stderr=log, env=ENVIRONMENT | (env or {}))
         return float("nan") if ended.returncode else time.perf_counter() - started
 
 
