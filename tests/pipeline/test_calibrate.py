@@ -92,7 +92,9 @@ def test_the_scale_of_the_scores_changes_no_list(calibrated, again):
 
 def test_each_genre_can_have_a_sigmoid_and_unlabelled_scores_have_none(again):
     configured(again, write_scores(again)[1], calibration={"per_genre": True, "lambda": 0.9}).run("calibrate")
-    assert set(again.table("calibrators").genre.fillna("")) == {"", "rock", "jazz", "pop's", "фолк"}
+    genres = again.table("calibrators").genre
+    assert genres.isna().any()
+    assert set(genres.dropna()) == {"rock", "jazz", "pop's", "фолк"}
     scores, source = write_scores(again, label=None, candidate="click is null")
     configured(again, source).run("calibrate")
     listed = again.table("recommendations").merge(scores, left_on=["user_id", "item_id"], right_on=["user", "item"])

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from trueup.errors import UsageError
-from trueup.serving.genres import Floats, Genres
+from trueup.serving.genres import Floats, Genres, nan_as_none
 
 
 def sigmoid(logits: Floats) -> Floats:
@@ -19,9 +19,7 @@ class Calibrator:
 
     def __init__(self, rows: Iterable[Mapping[str, Any]]) -> None:
         given = list(rows)
-        # pandas gives a null genre as NaN.
-        genres = [row["genre"] if isinstance(row["genre"], str) else None for row in given]
-        self._lines = dict(zip(genres, ((float(row["slope"]), float(row["intercept"])) for row in given), strict=True))
+        self._lines = {nan_as_none(row["genre"]): (float(row["slope"]), float(row["intercept"])) for row in given}
         if None not in self._lines or len(self._lines) < len(given):
             raise UsageError("A calibrator takes all the rows of one `fit_id`, including the one whose genre is null.")
 

@@ -28,9 +28,7 @@ class Genres:
         items, codes = list(genres_by_item), dict[str, int]()
         if any(isinstance(genres, str) for genres in items):
             raise UsageError("Give each item's genres as a list, such as ['Drama'].")
-        # pandas gives a null as NaN.
-        filled = (() if genres is None or _is_nan(genres) else genres for genres in items)
-        lists = [dict.fromkeys(map(str, genres)) for genres in filled]
+        lists = [dict.fromkeys(map(str, () if genres is None else genres)) for genres in map(nan_as_none, items)]
         flat = [codes.setdefault(name, len(codes)) for names in lists for name in names]
         return cls(np.array([len(names) for names in lists], np.int64), np.array(flat, np.int64), list(codes))
 
@@ -44,5 +42,6 @@ class Genres:
         return np.repeat(1 / self.counts.clip(1), self.counts)
 
 
-def _is_nan(value: object) -> bool:
-    return isinstance(value, float) and math.isnan(value)
+def nan_as_none[T](value: T) -> T | None:
+    """pandas gives a null as NaN."""
+    return None if isinstance(value, float) and math.isnan(value) else value
